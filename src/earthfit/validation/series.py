@@ -31,3 +31,15 @@ def lag1_autocorrelation(series: Floats) -> Floats:
 def straight_line(time: Floats, series: Floats, at: Floats) -> Floats:
     """Fit one series by a least-squares line in time, and evaluate it `at` other times."""
     return np.polynomial.Polynomial.fit(time, series, 1)(at)
+
+
+def finite_median(values: Floats, least: int = 1) -> Floats:
+    """Return the median without NaN, or NaN where fewer than `least` values are known.
+
+    >>> finite_median(np.array([[1.0, np.nan, 4.0], [np.nan, np.nan, 2.0]]), least=2)
+    array([2.5, nan])
+    """
+    # Sorting puts NaN last, and is several times as quick as nanmedian on short series.
+    count = np.count_nonzero(~np.isnan(values), axis=-1, keepdims=True)
+    middle = np.take_along_axis(np.sort(values), np.concatenate([count - 1, count], -1) // 2, -1)
+    return np.where(count[..., 0] >= least, middle.mean(axis=-1), np.nan)
