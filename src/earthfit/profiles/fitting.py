@@ -1,8 +1,10 @@
 """Choose and score a bias correction: the job and its result."""
 
 import os
+from collections import ChainMap
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +16,7 @@ from threadpoolctl import threadpool_limits
 from earthfit.errors import InputError
 from earthfit.io.inputs import Data, Inputs
 from earthfit.language import mark, tr
-from earthfit.parallel import track
+from earthfit.parallel import run_tasks
 from earthfit.profiles.cells import Cells
 from earthfit.profiles.corrector import JOB, OUTSIDE_SEASONS, Corrector, Coverage, Errors, Training
 from earthfit.profiles.differences import bias_grid
@@ -39,6 +41,8 @@ from earthfit.report.runs import Run
 
 _RANDOM_SHARE = 0.2
 _PROTOCOLS = {"test": "default", "random": "paper"}
+_ONE_AT_A_TIME = ("forest", "estimator")
+"""A forest is large and has threads of its own, and a user's estimator may not bear threads."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -209,7 +213,7 @@ def _read_pairs(inputs: Inputs, settings: FitOptions) -> tuple[Profiles, pd.Data
 def _hold_trials(
     pairs: pd.DataFrame, periods: Periods, settings: FitOptions, estimator: Any
 ) -> dict[str, dict[str, Trial]]:
-    """Try each candidate, by period and name. Only one model is in memory at a time."""
+    """Try each candidate, by period and name."""
     rounds = [(periods.training, {"selection": periods.selection, "test": periods.test})]
     if settings.published:
         order = np.random.default_rng(settings.seed).permutation(len(pairs))
@@ -217,18 +221,27 @@ def _hold_trials(
         rounds.append((pairs[~drawn], {"random": pairs[drawn]}))
     names = [name for name in MODELS if settings.published or name not in PUBLISHED]
     names += ["estimator"] * (estimator is not None)
-    tasks = [(name, *round_) for round_ in rounds for name in names]
-    trials: dict[str, dict[str, Trial]] = {}
-    for name, training, held_out in track(tasks, "Trying the models", len(tasks)):
+
+    def hold(task: tuple[str, int]) -> dict[tuple[str, str], Trial]:
+        name, (training, held_out) = task[0], rounds[task[1]]
         model: Predictor = (
             MODELS[name].fit(training, settings)
             if name in MODELS
             else OwnEstimator(estimator, training)
         )
-        for period, unseen in held_out.items():
-            trials.setdefault(period, {})[name] = Trial.of(model, unseen)
-        del model
-    return trials
+        return {(period, name): Trial.of(model, unseen) for period, unseen in held_out.items()}
+
+    # The longest first, so that the threads end together.
+    tasks = list(product(names, range(len(rounds))))[::-1]
+    together = [task for task in tasks if task[0] not in _ONE_AT_A_TIME]
+    held = run_tasks(hold, together, jobs=settings.jobs, label="Trying the models")
+    held += [hold(task) for task in tasks if task not in together]
+    trials = dict(ChainMap(*held))
+    return {
+        period: {name: trials[period, name] for name in names}
+        for _, held_out in rounds
+        for period in held_out
+    }
 
 
 def _maps(pairs: pd.DataFrame, trials: dict[str, dict[str, Trial]], cells: Cells) -> xr.Dataset:

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from earthfit.arrays import Floats, Integers, Singles
-from earthfit.parallel import run_tasks
+from earthfit.parallel import run_tasks, usable_cores
 from earthfit.profiles.models._kernels import Bytes, Indices, add_predictions, grow_tree
 
 _ROWS_AT_ONCE = 2**14
@@ -54,7 +54,8 @@ class RandomForest:
 
     def predict(self, x: Floats) -> Floats:
         # Threads share the rows, not the trees, so that sums keep their order.
-        parts = np.array_split(np.ascontiguousarray(x, np.float32), -(-len(x) // _ROWS_AT_ONCE))
+        count = max(self.jobs or usable_cores(), -(-len(x) // _ROWS_AT_ONCE))
+        parts = np.array_split(np.ascontiguousarray(x, np.float32), count)
         means = run_tasks(self._mean, parts, jobs=self.jobs, label="Applying the forest")
         return np.concatenate(means)
 

@@ -1,6 +1,5 @@
 """The paper's two models, which predict the reference from place, time and observed temperature."""
 
-import warnings
 from abc import abstractmethod
 from dataclasses import dataclass
 from typing import Any, Self
@@ -9,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from earthfit.arrays import Floats
+from earthfit.models.dense import DenseNetwork
 from earthfit.profiles.axes import signed
 from earthfit.profiles.levels import among_levels, distinct_levels, nearest_level
 from earthfit.profiles.models.base import Arrays, BiasModel
@@ -22,9 +22,6 @@ PAPER = (
 )
 
 _HIDDEN_LAYERS = (10,) * 5
-_LEAST_PROGRESS = 5e-7
-"""In the loss, by step. scikit-learn's limit by epoch would stop a small sample on a plateau."""
-
 _TREES = 100
 _FOREST_ARRAYS = ("starts", "children", "features", "numbers")
 
@@ -102,22 +99,7 @@ class Network(_Published):
 
     @staticmethod
     def _train(inputs: Floats, target: Floats, options: FitOptions) -> Any:
-        from sklearn.exceptions import ConvergenceWarning
-        from sklearn.neural_network import MLPRegressor
-
-        # A small sample needs small batches to get enough steps.
-        batch = min(len(target), int(np.clip(len(target) // 30, 32, 512)))
-        network = MLPRegressor(
-            hidden_layer_sizes=_HIDDEN_LAYERS,
-            batch_size=batch,
-            tol=_LEAST_PROGRESS * len(target) / batch,
-            random_state=options.seed,
-        )
-        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-            network.fit(inputs.astype(np.float32), target.astype(np.float32))
-        return _Layers(
-            [np.vstack(p) for p in zip(network.coefs_, network.intercepts_, strict=True)]
-        )
+        return DenseNetwork.train(inputs, target, hidden=_HIDDEN_LAYERS, seed=options.seed)
 
     @staticmethod
     def _as_arrays(regressor: Any) -> Arrays:
@@ -125,7 +107,7 @@ class Network(_Published):
 
     @staticmethod
     def _from_arrays(arrays: dict[str, Any]) -> Any:
-        return _Layers([arrays[f"layer{number}"] for number in range(len(_HIDDEN_LAYERS) + 1)])
+        return DenseNetwork([arrays[f"layer{number}"] for number in range(len(_HIDDEN_LAYERS) + 1)])
 
 
 class Forest(_Published):
@@ -148,19 +130,6 @@ class Forest(_Published):
         forest = RandomForest(**{name: arrays[name] for name in _FOREST_ARRAYS})
         forest.require_sound(inputs=4 + (len(arrays["levels"]) > 1))
         return forest
-
-
-@dataclass(frozen=True)
-class _Layers:
-    """A network's weights, with the offsets as each layer's last row."""
-
-    layers: list[Floats]
-
-    def predict(self, inputs: Floats) -> Floats:
-        *hidden, last = self.layers
-        for layer in hidden:
-            inputs = np.maximum(inputs @ layer[:-1] + layer[-1], 0)
-        return (inputs @ last[:-1] + last[-1]).ravel()
 
 
 def _places(rows: pd.DataFrame) -> Floats:
