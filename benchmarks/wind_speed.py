@@ -79,8 +79,8 @@ def weibull():
     import numpy as np
     from scipy.stats import weibull_min
 
-    from earthfit.wind.series import DAY
-    from earthfit.wind.weibull import fit_weibull
+    from earthfit.wind.power.weibull import fit_weibull
+    from earthfit.wind.records.series import DAY
 
     rng = np.random.default_rng(0)
     speeds = (8 * rng.weibull(rng.uniform(1.5, 3, (4000, 1)), (4000, 2500))).astype(np.float32)

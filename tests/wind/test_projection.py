@@ -9,8 +9,9 @@ from compliance_checker.runner import CheckSuite
 from earthfit import wind
 from earthfit.cli import run
 from earthfit.errors import InputError
-from earthfit.wind import chunks, ensemble
 from earthfit.wind.demo import REFERENCE, TURBINE, world_files
+from earthfit.wind.projection import ensemble
+from earthfit.wind.records import chunks
 
 HOURS = pd.date_range("2009", "2015", freq="6h", inclusive="left")
 

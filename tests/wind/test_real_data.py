@@ -4,7 +4,7 @@ import pytest
 
 from earthfit import wind
 from earthfit.errors import InputError
-from earthfit.wind.turbine import Curve
+from earthfit.wind.power.turbine import Curve
 
 
 @pytest.fixture(scope="module")

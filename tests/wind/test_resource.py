@@ -6,8 +6,8 @@ from scipy import integrate, stats
 
 from earthfit import wind
 from earthfit.errors import InputError
-from earthfit.wind import chunks
-from earthfit.wind.turbine import Curve
+from earthfit.wind.power.turbine import Curve
+from earthfit.wind.records import chunks
 
 
 def year(data, turbine, **options):

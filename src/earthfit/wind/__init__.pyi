@@ -1,7 +1,7 @@
 from . import simulate as simulate
-from .assessment import Resource as Resource
-from .assessment import resource as resource
+from .assessment.job import resource as resource
+from .assessment.result import Resource as Resource
+from .changes.pool import pool as pool
+from .changes.project import project as project
 from .inspection import inspect as inspect
-from .pooling import pool as pool
-from .projection import project as project
-from .result import Projection as Projection
+from .projection.result import Projection as Projection

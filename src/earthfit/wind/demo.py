@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import xarray as xr
 
-from earthfit.language import Voice, speaking, tr
+from earthfit.language import tr
 from earthfit.options import JobOptions
 from earthfit.report.demo import Shown
 from earthfit.report.folder import write_folder
@@ -26,21 +26,19 @@ def demonstrate(folder: Path, options: JobOptions) -> Iterator[Shown]:
     """Write the simulated files, and run each job on them."""
     world, (table, changes) = wind_world(options.seed), change_table(options.seed, cases=12)
     inputs = write_folder(folder / "inputs", dict(world_files(world)) | {CHANGES: csv_bytes(table)})
-    common, voice = options.model_dump(), Voice(options.language, "wind")
+    common = options.model_dump()
     turbine, seed = f"--turbine inputs/{TURBINE} --hub-height 100", f"--seed {options.seed}"
 
     site = resource(inputs / REFERENCE, inputs / TURBINE, hub_height=100, **common)
     miss = np.mean(abs(site.grid["power"].to_numpy()[:4] / world.power() - 1))
-    with speaking(voice):
-        truth = tr(
-            "Its seasonal power is within {miss:.1%} of the simulated truth, on average.", miss=miss
-        )
+    truth = tr(
+        "Its seasonal power is within {miss:.1%} of the simulated truth, on average.", miss=miss
+    )
     yield Shown(site, truth, f"inputs/{REFERENCE} {turbine}")
 
     settings = common | world.periods | {"hub_height": 100}
     result = project(inputs / "models", inputs / REFERENCE, inputs / TURBINE, **settings)
-    with speaking(voice):
-        truth = _against_truth(result, world)
+    truth = _against_truth(result, world)
     periods = "--present {present} --future {future}".format(**world.periods)
     yield Shown(
         result, truth, f"inputs/models --reference inputs/{REFERENCE} {turbine} {periods} {seed}"
@@ -48,13 +46,12 @@ def demonstrate(folder: Path, options: JobOptions) -> Iterator[Shown]:
 
     result = pool(inputs / CHANGES, **common)
     rows = result.posterior[result.posterior["method"] == HEADLINE]
-    with speaking(voice):
-        count = ((rows["q05"] <= changes) & (changes <= rows["q95"])).sum()
-        truth = tr(
-            "Its 90% interval holds the simulated true change in {count} of {cases} cases.",
-            count=count,
-            cases=len(rows),
-        )
+    count = ((rows["q05"] <= changes) & (changes <= rows["q95"])).sum()
+    truth = tr(
+        "Its 90% interval holds the simulated true change in {count} of {cases} cases.",
+        count=count,
+        cases=len(rows),
+    )
     yield Shown(result, truth, f"inputs/{CHANGES} {seed}")
 
 

@@ -13,17 +13,16 @@ from earthfit.io.inputs import Data
 from earthfit.io.reading import Account
 from earthfit.report.inspection import Inspection, tally
 from earthfit.report.wording import listed
-from earthfit.wind.chunks import Signal, over_cells
-from earthfit.wind.climate import cells_for
-from earthfit.wind.collecting import note_joins
 from earthfit.wind.options import PlaceOptions
-from earthfit.wind.places import Places
+from earthfit.wind.power.turbine import Turbine
 from earthfit.wind.readers.members import UNNAMED, Member
 from earthfit.wind.readers.quantities import UNITS
+from earthfit.wind.readers.reach import cells_for, note_joins
 from earthfit.wind.readers.sources import Sources
 from earthfit.wind.readers.turbines import read_turbine, split_names
-from earthfit.wind.series import iso_times, span_of, step_in_words
-from earthfit.wind.turbine import Turbine
+from earthfit.wind.records.chunks import Signal, over_cells
+from earthfit.wind.records.places import Places
+from earthfit.wind.records.series import iso_times, span_of, step_in_words
 
 
 @PlaceOptions.document

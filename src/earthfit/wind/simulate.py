@@ -8,9 +8,9 @@ import pandas as pd
 import xarray as xr
 
 from earthfit.arrays import Floats
-from earthfit.wind.air import USUAL_SHEAR
 from earthfit.wind.options import years_of
-from earthfit.wind.turbine import Curve
+from earthfit.wind.power.air import USUAL_SHEAR
+from earthfit.wind.power.turbine import Curve
 
 _CALENDARS = ("noleap", "360_day", "standard")
 _SEASONAL = np.array([1.15, 1.0, 0.85, 1.0])

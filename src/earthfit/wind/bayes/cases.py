@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 
 from earthfit.arrays import Floats, Integers, Mask
+from earthfit.wind.averages import ratio, row_mean, row_sd
 
 
 @dataclass(frozen=True)
@@ -84,19 +85,3 @@ class Cases:
         """Remove the members that are marked, by case and member."""
         present, change = (np.where(dropped, np.nan, v) for v in (self.present, self.change))
         return replace(self, present=present, change=change)
-
-
-def ratio(above: np.ndarray, below: np.ndarray) -> Floats:
-    """Divide, with NaN where `below` is not positive."""
-    return above / np.where(below > 0, below, np.nan)
-
-
-def row_mean(values: Floats) -> Floats:
-    """Average the finite values along the last axis; NaN where there are none."""
-    return ratio(np.nansum(values, axis=-1), np.isfinite(values).sum(axis=-1))
-
-
-def row_sd(values: Floats) -> Floats:
-    """Return the sample standard deviation of the finite values along the last axis."""
-    squares = np.nansum((values - row_mean(values)[..., None]) ** 2, axis=-1)
-    return np.sqrt(ratio(squares, np.isfinite(values).sum(axis=-1) - 1))

@@ -9,8 +9,9 @@ from scipy import special
 
 from earthfit.arrays import Floats
 from earthfit.parallel import run_tasks
+from earthfit.wind.averages import ratio, row_mean, row_sd
 from earthfit.wind.bayes import _gibbs, _hierarchy, _quadrature
-from earthfit.wind.bayes.cases import Cases, ratio, row_mean, row_sd
+from earthfit.wind.bayes.cases import Cases
 from earthfit.wind.options import MethodOptions
 
 HEADLINE, EQUAL, NORMAL = "predictive", "equal", "normal"

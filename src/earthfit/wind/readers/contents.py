@@ -15,13 +15,13 @@ from earthfit.io.tables import Table
 from earthfit.io.units import is_convertible
 from earthfit.language import tr
 from earthfit.wind.options import ProjectOptions, ReadOptions
-from earthfit.wind.places import Places
+from earthfit.wind.power.turbine import Turbine
 from earthfit.wind.readers import changes, stations, turbines
 from earthfit.wind.readers.grids import grid_fields
 from earthfit.wind.readers.names import has_pattern
 from earthfit.wind.readers.quantities import COLUMNS, UNITS
-from earthfit.wind.series import Field
-from earthfit.wind.turbine import Turbine
+from earthfit.wind.records.places import Places
+from earthfit.wind.records.series import Field
 
 
 @dataclass

@@ -16,9 +16,9 @@ from earthfit.io.text import key
 from earthfit.io.units import convert, is_convertible
 from earthfit.language import mark
 from earthfit.wind.options import MAX_MEMBERS
-from earthfit.wind.places import Places
 from earthfit.wind.readers.quantities import recognise
-from earthfit.wind.series import Field, ticks_of_times
+from earthfit.wind.records.places import Places
+from earthfit.wind.records.series import Field, ticks_of_times
 
 _ROLES = {
     **dict.fromkeys(["model", "sourceid", "gcm", "drivingmodel"], "model"),

@@ -22,7 +22,7 @@ from earthfit.wind.readers.names import (
     regional_model,
     scenario_in,
 )
-from earthfit.wind.series import DAY, YEAR, Field, Series
+from earthfit.wind.records.series import DAY, YEAR, Field, Series
 
 UNNAMED = "unnamed"
 """The scenario of files that name none."""

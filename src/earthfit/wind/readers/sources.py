@@ -21,13 +21,13 @@ from earthfit.options import Options
 from earthfit.report.runs import Run
 from earthfit.report.wording import listed
 from earthfit.wind.options import PowerOptions, ReadOptions
+from earthfit.wind.power.turbine import Turbine
 from earthfit.wind.readers.contents import Contents, read_contents, require_fields
 from earthfit.wind.readers.members import UNNAMED, Member, assemble
 from earthfit.wind.readers.names import SUMMARIES_NOTE, has_pattern, is_summary
 from earthfit.wind.readers.quantities import COLUMNS
 from earthfit.wind.readers.turbines import read_turbine, split_names
-from earthfit.wind.series import Field
-from earthfit.wind.turbine import Turbine
+from earthfit.wind.records.series import Field
 
 _USUAL_HUB_HEIGHT = 100.0
 _USUAL_CUT_OUT, _LOWEST_CUT_OUT = 25.0, 18.0

@@ -19,12 +19,12 @@ from earthfit.io.times import find_stamps, is_time_name
 from earthfit.io.units import convert, is_convertible, split_unit
 from earthfit.language import tr
 from earthfit.report.wording import listed
-from earthfit.wind.bayes.cases import ratio
+from earthfit.wind.averages import ratio
 from earthfit.wind.options import ReadOptions
-from earthfit.wind.places import Places
 from earthfit.wind.readers.names import names_a_run, variable_endings
 from earthfit.wind.readers.quantities import UNITS, recognise, unit_of
-from earthfit.wind.series import Field, ticks_of, ticks_of_times
+from earthfit.wind.records.places import Places
+from earthfit.wind.records.series import Field, ticks_of, ticks_of_times
 
 _LABELS = {
     "member": ("run", "simulation"),

@@ -26,8 +26,8 @@ from earthfit.io.text import decode, key, words
 from earthfit.io.units import convert
 from earthfit.language import tr
 from earthfit.wind.options import ReadOptions
+from earthfit.wind.power.turbine import STANDARD_DENSITY, Curve, Turbine
 from earthfit.wind.readers.quantities import COLUMNS, recognise, unit_of
-from earthfit.wind.turbine import STANDARD_DENSITY, Curve, Turbine
 
 _POWER_WORDS = frozenset(["power", "p", "kw", "mw", "output", "leistung", "puissance", "功率"])
 _NOT_POWER = frozenset(["coefficient", "cp", "density", "sound", "aero", "aerodynamic", "reactive"])

@@ -10,9 +10,9 @@ from earthfit.report.figures import BLUE, GREY, INK, ORANGE, SKY, picture
 from earthfit.report.page import Listing, Picture, Section
 from earthfit.report.sections import assumed_and_left_out, methods_section
 from earthfit.report.wording import figures_of, number
-from earthfit.wind.assessment import Resource
-from earthfit.wind.finding import name_of, with_unit
-from earthfit.wind.reports.maps import Atlas, Layer
+from earthfit.wind.assessment.result import Resource
+from earthfit.wind.labels import name_of, with_unit
+from earthfit.wind.maps import Atlas, Layer
 
 
 def sections(result: Resource) -> list[Section]:

@@ -16,7 +16,7 @@ from numpy.typing import ArrayLike
 
 from earthfit.arrays import Floats, Integers, Mask
 from earthfit.wind.options import years_of
-from earthfit.wind.places import Places
+from earthfit.wind.records.places import Places
 
 DAY = 86_400
 MONTH = 31 * DAY

@@ -3,9 +3,9 @@
 import numpy as np
 
 from earthfit.arrays import Floats, Integers
-from earthfit.wind.bayes.cases import ratio
-from earthfit.wind.chunks import Summary
-from earthfit.wind.series import season_of
+from earthfit.wind.averages import ratio
+from earthfit.wind.records.chunks import Summary
+from earthfit.wind.records.series import season_of
 
 _LEVELS = np.concatenate([np.linspace(0, 0.99, 100), [0.995, 0.998]])
 

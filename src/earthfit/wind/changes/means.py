@@ -6,10 +6,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from earthfit.arrays import Floats, Integers, Mask
-from earthfit.wind.bayes.cases import ratio, row_mean, row_sd
-from earthfit.wind.chunks import Summary
-from earthfit.wind.series import MONTH, YEAR, coverage, season_of, within
-from earthfit.wind.weibull import LEAST_YEARS
+from earthfit.wind.averages import ratio, row_mean, row_sd
+from earthfit.wind.power.weibull import LEAST_YEARS
+from earthfit.wind.records.chunks import Summary
+from earthfit.wind.records.series import MONTH, YEAR, coverage, season_of, within
 
 _FAR_FROM_ZERO, _YEARS_FAR_FROM_ZERO = 4.0, 2.5
 """In robust standard deviations."""

@@ -1,133 +1,35 @@
-"""Assess a wind resource: the job from wind and a turbine to mean power, and its result."""
+"""Assess a wind resource: the job from wind and a turbine to mean power."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import xarray as xr
 
 from earthfit.arrays import Floats, Integers
 from earthfit.errors import InputError
 from earthfit.io.inputs import Data
 from earthfit.language import mark, tr
-from earthfit.report.formats import netcdf_bytes
-from earthfit.report.page import Section
-from earthfit.report.result import Result
 from earthfit.report.wording import listed
-from earthfit.wind import finding
-from earthfit.wind.air import season_sums
-from earthfit.wind.bayes.cases import ratio
-from earthfit.wind.chunks import Summary, over_targets
-from earthfit.wind.climate import Site, cautions, cells_for, review_speeds
-from earthfit.wind.collecting import note_joins
-from earthfit.wind.layout import described, on_places
+from earthfit.wind.assessment.result import VARIABLES, Resource
+from earthfit.wind.averages import ratio
 from earthfit.wind.options import ResourceOptions
-from earthfit.wind.places import Places
+from earthfit.wind.power.air import season_sums
+from earthfit.wind.power.climate import Site, cautions, review_speeds
+from earthfit.wind.power.speeds import Definition, Wind, choose_winds
+from earthfit.wind.power.turbine import HOURS_PER_YEAR, Turbine
+from earthfit.wind.power.weibull import LEAST_VALUES
+from earthfit.wind.readers.reach import cells_for, note_joins
 from earthfit.wind.readers.sources import Sources
-from earthfit.wind.series import SEASONS, season_of, span_of, within
-from earthfit.wind.speeds import Definition, Wind, choose_winds
-from earthfit.wind.turbine import HOURS_PER_YEAR, Turbine
-from earthfit.wind.weibull import LEAST_VALUES
+from earthfit.wind.records.cf import described, on_places
+from earthfit.wind.records.chunks import Summary, over_targets
+from earthfit.wind.records.places import Places
+from earthfit.wind.records.series import SEASONS, season_of, span_of, within
 
 _FASTEST_BIN = 40
 _SEASON_DAYS = np.array([90.25, 92, 92, 91])
 _EVEN = 0.9
 """The least ratio between two seasons' shares of the data at which the year is fitted as one."""
-_VARIABLES = {
-    "scale": ("Weibull scale at hub height", "m s-1"),
-    "shape": ("Weibull shape", "1"),
-    "power": ("mean power", "kW"),
-    "scale_error": ("jackknife standard error of the scale", "m s-1"),
-    "shape_error": ("jackknife standard error of the shape", "1"),
-    "power_error": ("jackknife standard error of mean power", "kW"),
-    "capacity_factor": ("mean power over rated power", "1"),
-    "energy": ("mean energy of the season, or of the year", "MW h"),
-    "mean_speed": ("mean speed at hub height", "m s-1"),
-    "calm": ("share of calms", "1"),
-    "shear": ("exponent of the power law", "1"),
-    "air_density": ("density of air at hub height", "kg m-3"),
-    "series_power": ("mean power of the series itself, without a fit", "kW"),
-    "input_scale": ("Weibull scale at the height of the input", "m s-1"),
-    "count": ("number of time steps with a value", "1"),
-}
-
-
-@dataclass(frozen=True, repr=False)
-class Resource(Result):
-    """Weibull parameters and a turbine's power.
-
-    Attributes
-    ----------
-    grid
-        Scale, shape, power and more, by season and cell, as in `resource.nc`.
-    histogram
-        The share of the year in each whole m/s at the hub, by cell and bin.
-    skipped
-        Files that were left out.
-    """
-
-    grid: xr.Dataset
-    histogram: Floats
-    skipped: pd.DataFrame
-    turbine: Turbine
-    hub_height: float
-    period: str
-    definition: Definition
-    places: Places
-    cautions: list[str]
-    method: list[str]
-
-    @cached_property
-    def seasons(self) -> pd.DataFrame:
-        """Each variable by season; on a grid, its mean over the cells."""
-        areas, means = np.nan_to_num(self.places.areas), {}
-        fitted = np.isfinite(self.grid["power"].to_numpy().reshape(5, -1))
-        for name in _VARIABLES:
-            values = np.where(fitted, self.grid[name].to_numpy().reshape(5, -1), np.nan)
-            means[name] = ratio(np.nansum(values * areas, axis=1), np.isfinite(values) @ areas)
-        return pd.DataFrame(means, pd.Index(SEASONS, name="season"))
-
-    @property
-    def title(self) -> str:
-        return tr("Wind resource for {turbine}", turbine=self.turbine.name)
-
-    @property
-    def finding(self) -> str:
-        return finding.resource_sentences(self)
-
-    @property
-    def summary(self) -> dict[str, Any]:
-        year = self.seasons.loc["ALL"]
-        return {
-            "finding": self.finding,
-            "turbine": self.turbine.name,
-            "rated_power": self.turbine.rated,
-            "hub_height": self.hub_height,
-            "period": self.period,
-            "speed": str(self.definition),
-            "daily_means": self.definition.daily,
-            "cells": int(self.grid["power"].sel(season="ALL").count()),
-            "annual_energy": year["energy"],
-            **year.drop("energy").to_dict(),
-            "assumptions": self.assumptions,
-        }
-
-    def tables(self) -> dict[str, pd.DataFrame]:
-        tables = {"seasons": self.seasons.reset_index(), "skipped": self.skipped}
-        if self.places.frame.ndim == 1:
-            tables["sites"] = self.grid.to_dataframe().reset_index()
-        return tables
-
-    def files(self) -> dict[str, bytes]:
-        return {"resource.nc": netcdf_bytes(self.grid, self.title)}
-
-    def sections(self) -> list[Section]:
-        from earthfit.wind.reports.resource import sections
-
-        return sections(self)
 
 
 @ResourceOptions.job
@@ -187,7 +89,7 @@ def _as_grid(found: Summary, places: Places) -> xr.Dataset:
     dims, shape = ("season", *places.frame.dims), (len(SEASONS), *places.frame.shape)
     arrays = {
         name: xr.Variable(dims, found[name].T.reshape(shape), described(*text))
-        for name, text in _VARIABLES.items()
+        for name, text in VARIABLES.items()
     }
     return on_places(arrays, {"season": SEASONS}, places)
 

@@ -8,11 +8,11 @@ import numpy as np
 from earthfit.errors import InputError
 from earthfit.language import tr
 from earthfit.report.wording import listed
-from earthfit.wind.chunks import Signal
 from earthfit.wind.options import PowerOptions
 from earthfit.wind.readers.members import Member
 from earthfit.wind.readers.quantities import UNITS
-from earthfit.wind.series import DAY, MONTH, Series, step_in_words, within
+from earthfit.wind.records.chunks import Signal
+from earthfit.wind.records.series import DAY, MONTH, Series, step_in_words, within
 
 STANDARD_HEIGHT = 10.0
 _LEAST_HEIGHT_RATIO = 1.2

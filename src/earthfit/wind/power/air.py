@@ -6,12 +6,12 @@ import numpy as np
 
 from earthfit.arrays import Floats, Integers
 from earthfit.errors import InputError
-from earthfit.wind.bayes.cases import ratio
-from earthfit.wind.chunks import Signal, Summary, over_cells
-from earthfit.wind.places import Places
+from earthfit.wind.averages import ratio
 from earthfit.wind.readers.members import Member
 from earthfit.wind.readers.quantities import UNITS
-from earthfit.wind.series import Series, season_of, within
+from earthfit.wind.records.chunks import Signal, Summary, over_cells
+from earthfit.wind.records.places import Places
+from earthfit.wind.records.series import Series, season_of, within
 
 USUAL_SHEAR = 1 / 7
 

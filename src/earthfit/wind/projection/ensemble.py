@@ -13,13 +13,14 @@ from earthfit.arrays import Floats, Mask
 from earthfit.errors import InputError
 from earthfit.language import tr
 from earthfit.report.wording import listed
-from earthfit.wind.bayes.cases import Cases, ratio
+from earthfit.wind.averages import ratio
+from earthfit.wind.bayes.cases import Cases
 from earthfit.wind.options import MAX_MEMBERS, MAX_VALUES
-from earthfit.wind.places import Places
 from earthfit.wind.readers.changes import LABELS
 from earthfit.wind.readers.members import UNNAMED
 from earthfit.wind.readers.names import SUMMARIES_NOTE, is_summary
-from earthfit.wind.series import SEASONS
+from earthfit.wind.records.places import Places
+from earthfit.wind.records.series import SEASONS
 
 AXES = ["variable", "scenario", "period", "season"]
 """What tells the cases of a cell apart, where members are series in time."""

@@ -10,11 +10,12 @@ from earthfit.report.page import Listing, Picture, Section
 from earthfit.report.sections import assumed_and_left_out, methods_section
 from earthfit.report.wording import number, with_interval
 from earthfit.wind.bayes.methods import EQUAL, HEADLINE
-from earthfit.wind.finding import case_name, checked, digits_for, name_of, unit_text, with_unit
+from earthfit.wind.labels import name_of, unit_text, with_unit
+from earthfit.wind.maps import Atlas, Layer
 from earthfit.wind.options import MethodOptions
-from earthfit.wind.reports import figures
-from earthfit.wind.reports.maps import Atlas, Layer
-from earthfit.wind.result import Projection
+from earthfit.wind.projection import figures
+from earthfit.wind.projection.finding import case_name, checked, digits_for
+from earthfit.wind.projection.result import Projection
 
 _AGREEMENT = 0.8
 _MOST_MAPS, _MOST_ROWS = 6, 300

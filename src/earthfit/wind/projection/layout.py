@@ -2,19 +2,16 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from typing import Any
 
 import numpy as np
 import pandas as pd
 import xarray as xr
-from cf_units import Unit, suppress_errors
 
 from earthfit.arrays import Floats, Integers
-from earthfit.io.units import is_convertible
-from earthfit.wind.bayes.cases import ratio, row_mean, row_sd
+from earthfit.wind.averages import ratio, row_mean, row_sd
 from earthfit.wind.bayes.methods import Estimate
-from earthfit.wind.ensemble import AXES, Ensemble
-from earthfit.wind.places import Places
+from earthfit.wind.projection.ensemble import AXES, Ensemble
+from earthfit.wind.records.cf import described, on_places
 
 # Each statistic's description, and whether it has the variable's unit.
 _BY_METHOD = {
@@ -51,10 +48,6 @@ _BY_MEMBER = {
 _BY_BOTH = {
     "convergence": ("each member's change in {} less the pooled mean", True),
     "weight": ("each member's weight for {}", False),
-}
-_AXIS_ATTRIBUTES = {
-    "latitude": {"standard_name": "latitude", "units": "degrees_north"},
-    "longitude": {"standard_name": "longitude", "units": "degrees_east"},
 }
 
 
@@ -117,36 +110,6 @@ def grid_name(variable: str, variables: list[str]) -> str:
     own = names[variables.index(variable)]
     fit = own[:1].isalpha() and names.count(own) == 1
     return own if fit else f"variable{variables.index(variable) + 1}"
-
-
-def on_places(
-    arrays: Mapping[str, xr.Variable], labels: Mapping[str, Any], places: Places
-) -> xr.Dataset:
-    """Make a dataset whose coordinates are described as CF asks."""
-    coords = {
-        name: xr.Variable(name, np.array(v, str), {"long_name": name}) for name, v in labels.items()
-    }
-    for name, own in places.frame.coords.items():
-        kept = {
-            key: own.attrs[key] for key in ("standard_name", "units", "axis") if key in own.attrs
-        }
-        attributes = {"long_name": str(name), **_AXIS_ATTRIBUTES.get(str(name), kept)}
-        values = own.to_numpy().astype(float) if own.dtype.kind in "iu" else own.to_numpy()
-        coords[str(name)] = xr.Variable(own.dims, values, attributes)
-    return xr.Dataset(arrays, coords)
-
-
-def described(long_name: str, unit: str) -> dict[str, str]:
-    """Return a variable's attributes. A unit that CF does not know goes into its long name."""
-    try:
-        with suppress_errors():
-            known = bool(unit) and is_convertible(unit, str(Unit(unit)))
-            known = known and is_convertible(unit, Unit(unit).definition)
-    except ValueError:
-        known = False
-    if known:
-        return {"long_name": long_name, "units": unit}
-    return {"long_name": f"{long_name} ({unit})" if unit else long_name}
 
 
 def _statistics(

@@ -13,18 +13,19 @@ from earthfit.io.text import key
 from earthfit.language import mark, tr
 from earthfit.parallel import track
 from earthfit.report.wording import listed
-from earthfit.wind import transfer
-from earthfit.wind.chunks import Summary, over_cells, over_targets
-from earthfit.wind.climate import QUANTITY_UNITS, Site, cautions, cells_for, review_speeds
-from earthfit.wind.collecting import Collector, note_joins
-from earthfit.wind.ensemble import Ensemble, Outcome
+from earthfit.wind.changes import transfer
+from earthfit.wind.changes.collecting import Collector
 from earthfit.wind.options import ProjectOptions
-from earthfit.wind.places import Places
+from earthfit.wind.power.climate import QUANTITY_UNITS, Site, cautions, review_speeds
+from earthfit.wind.power.speeds import Wind, choose_winds
+from earthfit.wind.projection.ensemble import Ensemble, Outcome
+from earthfit.wind.projection.result import Projection, Subject, pooled
 from earthfit.wind.readers.members import Member
+from earthfit.wind.readers.reach import cells_for, note_joins
 from earthfit.wind.readers.sources import Sources
-from earthfit.wind.result import Projection, Subject, pooled
-from earthfit.wind.series import within
-from earthfit.wind.speeds import Wind, choose_winds
+from earthfit.wind.records.chunks import Summary, over_cells, over_targets
+from earthfit.wind.records.places import Places
+from earthfit.wind.records.series import within
 
 _TRANSFERS = {
     "weibull": mark(

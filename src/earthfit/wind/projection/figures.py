@@ -13,8 +13,9 @@ from earthfit.report.figures import BLUE, GREEN, GREY, INK, ORANGE, PINK, RED, S
 from earthfit.report.page import Picture
 from earthfit.report.wording import shorten
 from earthfit.wind.bayes.methods import EQUAL, HEADLINE, LEVELS, NORMAL, estimate, methods, normal
-from earthfit.wind.finding import case_name, name_of, with_unit
-from earthfit.wind.result import Projection
+from earthfit.wind.labels import name_of, with_unit
+from earthfit.wind.projection.finding import case_name
+from earthfit.wind.projection.result import Projection
 
 _MOST_ROWS, _MOST_PANELS = 24, 3
 _DENSITY_LEVELS = (1 + np.sin(np.linspace(-1.45, 1.45, 81))) / 2

@@ -15,8 +15,8 @@ from earthfit.arrays import Floats
 from earthfit.report.figures import INK, WIDTH, around_zero, picture
 from earthfit.report.maps import Extent, draw_region, stretch, unwrapped
 from earthfit.report.page import Picture
-from earthfit.wind.finding import name_of
-from earthfit.wind.places import Places
+from earthfit.wind.labels import name_of
+from earthfit.wind.records.places import Places
 
 _PIXELS, _DOTS = 240, 22
 _KM_PER_DEGREE = 111.2

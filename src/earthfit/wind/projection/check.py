@@ -8,10 +8,10 @@ import pandas as pd
 from scipy import special
 
 from earthfit.arrays import Floats, Integers
-from earthfit.wind.bayes.cases import ratio, row_mean, row_sd
+from earthfit.wind.averages import ratio, row_mean, row_sd
 from earthfit.wind.bayes.methods import EQUAL, LEVELS, NORMAL, Method, estimate, normal
-from earthfit.wind.ensemble import Ensemble
 from earthfit.wind.options import MethodOptions
+from earthfit.wind.projection.ensemble import Ensemble
 
 _CRPS_LEVELS = (np.arange(40) + 0.5) / 40
 _SCORES = ["coverage", "crps", "skill"]

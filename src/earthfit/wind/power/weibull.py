@@ -3,9 +3,9 @@
 import numpy as np
 
 from earthfit.arrays import Floats, Integers
-from earthfit.wind import _weibull
-from earthfit.wind.bayes.cases import ratio, row_mean
-from earthfit.wind.series import DAY, YEAR, season_of
+from earthfit.wind.averages import ratio, row_mean
+from earthfit.wind.power import _kernels
+from earthfit.wind.records.series import DAY, YEAR, season_of
 
 LEAST_VALUES = 20
 LEAST_YEARS = 3
@@ -28,12 +28,12 @@ def fit_weibull(
     part = season_of(ticks) * len(years) + year
     order = np.argsort(part, kind="stable")
     edges = np.searchsorted(part[order], np.arange(4 * len(years) + 1))
-    sums = np.zeros((len(speeds), 5, len(years), _weibull.TERMS))
+    sums = np.zeros((len(speeds), 5, len(years), _kernels.TERMS))
     shapes, centres = np.empty((len(speeds), 5)), np.empty((len(speeds), 1))
     speeds = np.ascontiguousarray(speeds, np.float32)
     # A threshold of 0.3 must take in a speed of 0.3 that has single precision.
     threshold = float(np.float32(calm))
-    _weibull.fit_sums(
+    _kernels.fit_sums(
         speeds, order.astype(np.uint32), edges, threshold, sums, shapes, centres[:, 0]
     )
 

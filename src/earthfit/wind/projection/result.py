@@ -13,14 +13,19 @@ from earthfit.report.formats import netcdf_bytes
 from earthfit.report.page import Section
 from earthfit.report.result import Result
 from earthfit.report.wording import listed
-from earthfit.wind import finding
 from earthfit.wind.bayes.methods import HEADLINE, Estimate, Method, estimate, methods
-from earthfit.wind.check import leave_one_out
-from earthfit.wind.ensemble import Ensemble
-from earthfit.wind.layout import grid_name, member_table, posterior_table, projection_grid
 from earthfit.wind.options import ChangeOptions, MethodOptions
-from earthfit.wind.places import Places
+from earthfit.wind.projection import finding
+from earthfit.wind.projection.check import leave_one_out
+from earthfit.wind.projection.ensemble import Ensemble
+from earthfit.wind.projection.layout import (
+    grid_name,
+    member_table,
+    posterior_table,
+    projection_grid,
+)
 from earthfit.wind.readers.sources import Sources
+from earthfit.wind.records.places import Places
 
 
 @dataclass(frozen=True)
@@ -129,7 +134,7 @@ class Projection(Result):
         return {} if self.grid is None else {"projection.nc": netcdf_bytes(self.grid, self.title)}
 
     def sections(self) -> list[Section]:
-        from earthfit.wind.reports.projection import sections
+        from earthfit.wind.projection.report import sections
 
         return sections(self)
 

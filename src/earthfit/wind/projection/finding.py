@@ -1,4 +1,4 @@
-"""The findings of the wind jobs, and the names of their cases, in words."""
+"""The finding of `project` and `pool`, and the names of their cases, in words."""
 
 from typing import TYPE_CHECKING
 
@@ -6,46 +6,16 @@ import numpy as np
 import pandas as pd
 
 from earthfit.language import mark, tr
-from earthfit.report.wording import figures_of, number, printed_unit
-from earthfit.wind.bayes.methods import EQUAL, HEADLINE, NORMAL
+from earthfit.report.wording import number
+from earthfit.wind.bayes.methods import HEADLINE, NORMAL
+from earthfit.wind.labels import name_of, unit_text
 from earthfit.wind.readers.members import UNNAMED
 
 if TYPE_CHECKING:
-    from earthfit.wind.assessment import Resource
-    from earthfit.wind.result import Projection
+    from earthfit.wind.projection.result import Projection
 
 _LEAST_GAIN = 0.02
 _VAGUE_COVERAGE = 0.25
-_NAMES = {
-    "scale": mark("Weibull scale"),
-    "shape": mark("Weibull shape"),
-    "power": mark("Mean power"),
-    "ALL": mark("All year"),
-    HEADLINE: mark("Predictive (default)"),
-    EQUAL: mark("Equal weights, Student's t"),
-    NORMAL: mark("Equal weights, normal"),
-    "theta=free": mark("Published, θ free"),
-}
-
-
-def name_of(label: str) -> str:
-    """Return a variable's, a season's or a method's name in a report."""
-    if label.startswith("theta=") and label not in _NAMES:
-        return tr("Published, θ = {theta}", theta=label.removeprefix("theta="))
-    return tr(_NAMES[label]) if label in _NAMES else label
-
-
-def unit_text(unit: str) -> str:
-    """Return a unit as it is printed after a number.
-
-    >>> unit_text("m s-1"), unit_text("1")
-    (' m/s', '')
-    """
-    return "" if unit in ("", "1") else " m/s" if unit == "m s-1" else f" {printed_unit(unit)}"
-
-
-def with_unit(text: str, unit: str) -> str:
-    return f"{text} ({unit_text(unit).strip()})" if unit_text(unit) else text
 
 
 def case_name(row: pd.Series, *, labelled: bool, without: str = "") -> str:
@@ -128,37 +98,3 @@ def checked(check: pd.DataFrame) -> str:
         "With so few models, the true share may be {low:.0%} to {high:.0%}.", low=low, high=high
     )
     return " ".join([said, *(narrow or [vague] * bool(high - low > _VAGUE_COVERAGE))])
-
-
-def resource_sentences(result: "Resource") -> str:
-    """Return the finding of `resource`."""
-    year, power = result.seasons.loc["ALL"], result.grid["power"].sel(season="ALL")
-    found = [
-        tr(
-            "In {period}, {turbine} at {hub:g} m has a mean power of {power} kW, a capacity "
-            "factor of {factor:.1%}.",
-            period=result.period, turbine=result.turbine.name, hub=result.hub_height,
-            power=figures_of(round(year["power"], 4)), factor=year["capacity_factor"],
-        )
-    ]  # fmt: skip
-    if np.isfinite(year["energy"]):
-        found.append(
-            tr(
-                "That is {energy} MWh a year, before losses.",
-                energy=figures_of(round(year["energy"], 4)),
-            )
-        )
-    if power.count() > 1:
-        found.append(
-            tr(
-                "These are means over {count:,} cells, which range from {least} to {most} kW.",
-                count=int(power.count()), least=figures_of(round(float(power.min()), 4)),
-                most=figures_of(float(power.max())),
-            )
-        )  # fmt: skip
-    elif np.isfinite(year["power_error"]):
-        error = figures_of(round(year["power_error"], 4), 2)
-        found.append(
-            tr("Differences between years give a standard error of {error} kW.", error=error)
-        )
-    return " ".join([*found, *result.cautions])

@@ -14,17 +14,17 @@ from earthfit.io.units import is_convertible
 from earthfit.language import tr
 from earthfit.parallel import track
 from earthfit.report.wording import listed
-from earthfit.wind.chunks import Signal, Summary, over_cells
-from earthfit.wind.climate import cells_for
-from earthfit.wind.collecting import Collector, note_joins
-from earthfit.wind.ensemble import Ensemble, Outcome
-from earthfit.wind.means import period_means
+from earthfit.wind.changes.collecting import Collector
+from earthfit.wind.changes.means import period_means
 from earthfit.wind.options import PoolOptions
-from earthfit.wind.places import Places
+from earthfit.wind.projection.ensemble import Ensemble, Outcome
+from earthfit.wind.projection.result import Projection, Subject, pooled
 from earthfit.wind.readers.changes import selected
 from earthfit.wind.readers.members import Member
+from earthfit.wind.readers.reach import cells_for, note_joins
 from earthfit.wind.readers.sources import Sources
-from earthfit.wind.result import Projection, Subject, pooled
+from earthfit.wind.records.chunks import Signal, Summary, over_cells
+from earthfit.wind.records.places import Places
 
 
 @PoolOptions.job

@@ -21,8 +21,8 @@ from earthfit.errors import InputError
 from earthfit.io.grids import few_open_files
 from earthfit.io.units import convert, is_convertible
 from earthfit.parallel import run_tasks, usable_cores
-from earthfit.wind.places import Places
-from earthfit.wind.series import DAY, Field, Series, within
+from earthfit.wind.records.places import Places
+from earthfit.wind.records.series import DAY, Field, Series, within
 
 CHUNK_VALUES = 2**21
 MEMORY_VALUES = 2**26

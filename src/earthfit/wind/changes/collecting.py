@@ -11,13 +11,13 @@ from earthfit.io.reading import Account, Omission
 from earthfit.io.text import key
 from earthfit.language import mark, tr
 from earthfit.report.wording import listed
-from earthfit.wind.chunks import Signal
-from earthfit.wind.ensemble import Outcome, check_size
 from earthfit.wind.options import ChangeOptions
-from earthfit.wind.places import Places
+from earthfit.wind.projection.ensemble import Outcome, check_size
 from earthfit.wind.readers.members import Member
 from earthfit.wind.readers.names import scenario_in
-from earthfit.wind.series import DAY, YEAR, spans_of, within
+from earthfit.wind.records.chunks import Signal
+from earthfit.wind.records.places import Places
+from earthfit.wind.records.series import spans_of, within
 
 _NEARLY_WHOLE = 0.95
 _TOO_SHORT = mark("too little data in the periods")
@@ -134,23 +134,3 @@ class Collector:
                 f"--reference has too little data in {self.periods[0]}: it needs three years, and "
                 f"{self.options.min_coverage:.0%} of a season. Change --present or --min-coverage."
             )
-
-
-def note_joins(signal: Signal, member: Member, notes: list[str]) -> None:
-    """Say what joining a source's files met with."""
-    series = signal.parts[0]
-    if series.repeats:
-        note = mark("{member}: files overlap in {count:,} steps, where the later one counts.")
-        notes.append(tr(note, member=member, count=series.repeats))
-    if series.coarser:
-        names = listed(field.name for field in series.coarser)
-        notes.append(tr("Files with a longer time step are not used: {names}.", names=names))
-    # A tick's months have 31 days, so the end of February is a leap of four.
-    spans = [signal.ticks[within(signal.ticks, period)] for period in signal.periods]
-    longest = max(1.5 * signal.step, 10 * DAY)
-    gaps = [tick for own in spans or [signal.ticks] for tick in own[:-1][np.diff(own) > longest]]
-    if gaps:
-        years = listed(tick // YEAR for tick in gaps)
-        notes.append(
-            tr("{member}: data break off in {years}, and resume later.", member=member, years=years)
-        )

@@ -5,18 +5,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from earthfit.arrays import Floats, Integers
+from earthfit.arrays import Floats
 from earthfit.errors import InputError
 from earthfit.language import mark, tr
-from earthfit.wind.air import USUAL_SHEAR, density_at, has_air, shear_between
-from earthfit.wind.chunks import Signal, Summary
 from earthfit.wind.options import PowerOptions
-from earthfit.wind.places import Places
+from earthfit.wind.power.air import USUAL_SHEAR, density_at, has_air, shear_between
+from earthfit.wind.power.speeds import Definition, Wind
+from earthfit.wind.power.turbine import Turbine
+from earthfit.wind.power.weibull import drop_flat_runs, fit_weibull
 from earthfit.wind.readers.members import Member
-from earthfit.wind.series import coverage, within
-from earthfit.wind.speeds import Definition, Wind
-from earthfit.wind.turbine import Turbine
-from earthfit.wind.weibull import drop_flat_runs, fit_weibull
+from earthfit.wind.records.chunks import Summary
+from earthfit.wind.records.places import Places
+from earthfit.wind.records.series import coverage, within
 
 QUANTITY_UNITS = {"power": "kW", "scale": "m s-1", "shape": "1"}
 """What is projected."""
@@ -144,26 +144,6 @@ class Site:
                     usual_density=self.usual_density,
                 )
             )
-
-
-def cells_for(
-    signal: Signal, member: Member, targets: Places, limit: float | None, notes: list[str]
-) -> Integers:
-    """Find a source's cell for each target, and refuse a source that reaches none."""
-    cells, distance = signal.places.nearest(targets, limit)
-    wanted = targets.frame.to_numpy().ravel()
-    if (cells < 0).all():
-        raise InputError(
-            f"{targets} lies outside the domain of {member} ({signal.places}): the nearest cell "
-            f"is {distance.min():,.0f} km away. Pass --exclude or --max-distance."
-        )
-    if outside := np.count_nonzero(wanted & (cells < 0)):
-        note = mark("{member}: its grid does not reach {outside:,} of the {total:,} cells.")
-        notes.append(tr(note, member=member, outside=outside, total=wanted.sum()))
-    if (farthest := distance[cells >= 0].max()) > 0.05:
-        note = mark("{member}: read at the nearest cells, up to {farthest:,.1f} km away.")
-        notes.append(tr(note, member=member, farthest=farthest))
-    return cells
 
 
 def review_speeds(wind: Wind, fit: Summary, options: PowerOptions, notes: list[str]) -> None:

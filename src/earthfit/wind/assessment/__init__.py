@@ -1,0 +1,1 @@
+"""The `resource` job: today's wind and power."""

@@ -1,0 +1,21 @@
+"""Ratios and means that give NaN, and no warning, where there is nothing to average."""
+
+import numpy as np
+
+from earthfit.arrays import Floats
+
+
+def ratio(above: np.ndarray, below: np.ndarray) -> Floats:
+    """Divide, with NaN where `below` is not positive."""
+    return above / np.where(below > 0, below, np.nan)
+
+
+def row_mean(values: Floats) -> Floats:
+    """Average the finite values along the last axis; NaN where there are none."""
+    return ratio(np.nansum(values, axis=-1), np.isfinite(values).sum(axis=-1))
+
+
+def row_sd(values: Floats) -> Floats:
+    """Return the sample standard deviation of the finite values along the last axis."""
+    squares = np.nansum((values - row_mean(values)[..., None]) ** 2, axis=-1)
+    return np.sqrt(ratio(squares, np.isfinite(values).sum(axis=-1) - 1))

@@ -1,0 +1,1 @@
+"""The `project` and `pool` jobs: each member's present value and change."""

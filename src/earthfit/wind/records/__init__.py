@@ -1,0 +1,1 @@
+"""Values in time and space: their axes, and their reading in blocks."""
