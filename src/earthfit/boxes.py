@@ -2,6 +2,8 @@
 
 from typing import Any, NamedTuple, Self
 
+_BANDS = {"nh": "0,90,0,360", "sh": "-90,0,0,360", "tropics": "-23.5,23.5,0,360"}
+
 
 class Box(NamedTuple):
     """Edges in degrees. A box runs eastwards from its western edge, so it may cross the date line.
@@ -18,10 +20,10 @@ class Box(NamedTuple):
 
     @classmethod
     def parse(cls, text: str) -> Self:
-        """Read south,north,west,east, or raise a ValueError that says so."""
-        advice = "write south,north,west,east in degrees, like 50,60,-5,10"
+        """Read NH, SH, tropics or south,north,west,east, or raise a ValueError that says so."""
+        advice = "write south,north,west,east in degrees, like 50,60,-5,10, or NH, SH or tropics"
         try:
-            south, north, west, east = map(float, text.split(","))
+            south, north, west, east = map(float, _BANDS.get(text.lower(), text).split(","))
         except ValueError:
             raise ValueError(advice) from None
         if not (-90 <= south <= north <= 90 and abs(west) + abs(east) <= 720):

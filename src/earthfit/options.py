@@ -2,8 +2,10 @@
 
 import difflib
 import inspect
+import re
 import textwrap
 from collections.abc import Callable, Mapping
+from datetime import date
 from functools import wraps
 from typing import Annotated, Any, Literal, Self, TypeVar, cast
 
@@ -28,6 +30,31 @@ Several = Annotated[tuple[Item, ...], BeforeValidator(_as_sequence)]
 """An option that may be repeated. A single value needs no brackets; a dict is NAME=VALUEs."""
 
 
+def _as_text(value: object) -> object:
+    if isinstance(value, list | tuple):
+        return ",".join(map(str, value))
+    return str(value) if isinstance(value, int | float | date) else value
+
+
+Text = Annotated[str, BeforeValidator(_as_text)]
+"""Text that Python and TOML may give without quotes: 35, 2018-01-31 or [1961, 1990]."""
+
+
+def span_years(span: str) -> tuple[int, int]:
+    """Return the first and last year of a span.
+
+    >>> span_years("1961-1990"), span_years("-500 to -1")
+    ((1961, 1990), (-500, -1))
+    """
+    found = re.fullmatch(r"(-?\d{1,9}) *(?:[-\u2013:/_,~]|to|\.\.) *(-?\d{1,9})", span.strip())
+    if not found or int(found[1]) > int(found[2]):
+        raise ValueError("write the first and the last year, like 1961-1990")
+    return int(found[1]), int(found[2])
+
+
+Span = Annotated[Text, AfterValidator(lambda span: "{}-{}".format(*span_years(span)))]
+
+
 def _as_zone(name: str) -> str:
     zone_of(name)
     return name
@@ -39,7 +66,8 @@ TimeZone = Annotated[str, AfterValidator(_as_zone)]
 class Options(BaseModel):
     """The options of one job."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+    # A command needs one job's validator, and building them all would slow every start.
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
 
     @classmethod
     def resolve(cls, values: Mapping[str, Any]) -> Self:

@@ -1,9 +1,11 @@
 import numpy as np
 import pytest
+import xarray as xr
 
 from earthfit.errors import InputError
-from earthfit.io.cells import text_cells
+from earthfit.io.cells import frame_cells, text_cells
 from earthfit.io.columns import ColumnMap
+from earthfit.io.inputs import Inputs
 from earthfit.io.tables import Table
 from earthfit.io.units import convert, is_convertible
 from earthfit.options import ColumnOptions
@@ -72,3 +74,12 @@ def test_other_kinds_of_unit_do_not_convert(spelling, unit):
 
 def test_assignments_may_be_a_dict():
     assert ColumnOptions.resolve({"column": {"ta": "T"}}) == ColumnOptions(column=["ta=T"])
+
+
+def test_an_xarray_object_keeps_its_units():
+    days = {"time": np.array(["2020-01-01", "2020-01-02"], "datetime64[s]")}
+    speed = xr.DataArray([10.0, 12.0], days, name="speed", attrs={"units": "knots"})
+    for data in (speed, speed.to_dataset()):
+        (frame,) = Inputs.of(data).frames
+        table = Table(frame_cells(frame, "data"), ColumnOptions(), lambda _: False)
+        assert [mapping().unit(table, c, "speed", "m s-1") for c in (0, 1)] == [None, "knots"]

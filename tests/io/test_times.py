@@ -98,3 +98,11 @@ def test_written_times_come_back(moments, spelling):
 def test_dates_saved_as_a_count_of_days_are_named_as_such():
     with pytest.raises(InputError, match=r"line 2.*'43831\.5' seems to count days"):
         stamps("Date", "43831.5", "43832.5")
+
+
+@pytest.mark.parametrize("header", ["Tag;hour", "date;Uhrzeit"])
+def test_naming_the_date_or_the_clock_keeps_the_other(header):
+    text = f"{header};value\n2020-01-31;23:30;1\n2020-02-01;00:00;1\n2020-02-01;13:30;1\n"
+    table = Table(text_cells(text, "site.csv"), TableOptions(), is_time_name)
+    named = next(column for column in (0, 1) if not is_time_name(table.names[column]))
+    np.testing.assert_array_equal(find_stamps(table, named).times, EXPECTED)

@@ -85,7 +85,7 @@ def test_a_kill_at_any_step_leaves_one_whole_result(tmp_path):
 
 
 def test_a_full_disk_leaves_nothing(tmp_path, monkeypatch):
-    fail_once(monkeypatch, "write_bytes", 2, OSError(errno.ENOSPC, "No space left on device"))
+    fail_once(monkeypatch, "open", 2, OSError(errno.ENOSPC, "No space left on device"))
     with pytest.raises(InputError, match="No space left"):
         write_folder(tmp_path / "out", FIRST)
     assert list(tmp_path.iterdir()) == []

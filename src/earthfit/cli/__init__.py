@@ -1,5 +1,6 @@
 """The command line. Heavy libraries are imported inside commands, so that help is quick."""
 
+import gc
 import io
 import signal
 import sys
@@ -49,4 +50,8 @@ def main() -> NoReturn:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # Not every terminal can show every name.
-    sys.exit(run(sys.argv[1:]))
+    # Full collections walk the libraries' million objects, and would take a tenth of a short run.
+    gc.set_threshold(*gc.get_threshold()[:2], 100)
+    status = run(sys.argv[1:])
+    gc.freeze()
+    sys.exit(status)

@@ -25,7 +25,7 @@ def inspect_command(
 
     def command(*files: Annotated[Path, Parameter(help=files_help)], **given: Any) -> None:
         from earthfit.report.folder import write_file
-        from earthfit.report.formats import csv_bytes
+        from earthfit.report.formats import csv_blocks
 
         csv = given.pop("csv", None)
         if csv and csv.resolve() in map(Path.resolve, files):
@@ -33,7 +33,7 @@ def inspect_command(
         with progress_bars():
             found = getattr(earthfit, workflow).inspect(files, **given)
             if csv:
-                write_file(csv, csv_bytes(found.table))
+                write_file(csv, csv_blocks(found.table))
         _show(found)
         if csv:
             say(f"\nTable: {csv}")

@@ -52,6 +52,8 @@ class Cells:
         What parted the cells, if the source was text.
     headed
         The first row is known to hold the column names.
+    units
+        What an xarray object said of each column's unit.
     ends_abruptly
         The text stops without a line end.
     """
@@ -64,6 +66,7 @@ class Cells:
     lines: Integers
     separator: str = ""
     headed: bool = False
+    units: Sequence[str] = ()
     ends_abruptly: bool = False
 
     def __len__(self) -> int:
@@ -137,7 +140,9 @@ def frame_cells(frame: pd.DataFrame, name: str, kind: str = "data frame") -> Cel
     by_row = np.arange(height * width).reshape(width, height).T.ravel()
     text = pa.concat_arrays(columns).take(by_row)
     cells = _assemble(name, kind, [text], np.full(height, width), np.arange(height))
-    return replace(cells, headed=True)
+    stated = frame.attrs.get("units")
+    units = [str(stated.get(name, "")) for name in frame] if isinstance(stated, dict) else []
+    return replace(cells, headed=True, units=units)
 
 
 def _column_text(column: pd.Series) -> pa.Array:

@@ -1,7 +1,7 @@
 """What a job accepts as data: paths, or pandas and xarray objects."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol, Self, TypeAlias
 
@@ -48,12 +48,29 @@ class Inputs:
             raise InputError("No input was given.")
         return cls(paths, find_files(paths), frames, datasets)
 
+    @classmethod
+    def each(cls, data: Data | Iterable[Data], *, gridded: bool = False) -> list[Self]:
+        """Keep apart the paths and objects that were given, where each is one thing."""
+        return [cls.of(item, gridded=gridded) for item in _flatten(data)]
+
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        return cls(
+            [path for part in parts for path in part.paths],
+            [file for part in parts for file in part.files],
+            [frame for part in parts for frame in part.frames],
+            [dataset for part in parts for dataset in part.datasets],
+        )
+
 
 def _as_frame(labelled: Labelled) -> pd.DataFrame:
     try:
-        return pd.DataFrame(labelled.to_pandas())
+        frame = pd.DataFrame(labelled.to_pandas())
     except ValueError as error:
         raise InputError("An xarray object with so many dimensions is not a table.") from error
+    variables = getattr(labelled, "data_vars", dict.fromkeys(frame.columns, labelled))
+    frame.attrs["units"] = {name: one.attrs.get("units", "") for name, one in variables.items()}
+    return frame
 
 
 def _is_numeric(data: Any) -> bool:

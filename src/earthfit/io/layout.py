@@ -46,7 +46,8 @@ def find_layout(
     `absent` holds the words for a missing value, in lower case.
     """
     if cells.headed:
-        return Layout(cells.row(0), [], cells.take(slice(1, None)), [])
+        units = [list(cells.units)] if any(cells.units) else []
+        return Layout(cells.row(0), units, cells.take(slice(1, None)), [])
     # A spreadsheet's errors, such as #N/A, start like comments.
     starts = cells.column(0)
     is_gap = pc.is_in(pc.utf8_lower(starts), pa.array(absent, starts.type))

@@ -125,6 +125,15 @@ class _Unpacking(io.RawIOBase):
         return len(chunk)
 
 
+def file_stem(name: str) -> str:
+    """Return the name of a file or of an archive's member, without folder and suffix.
+
+    >>> file_stem("sites.zip/oak.rwl.gz")
+    'oak'
+    """
+    return Source(name, b"").path.stem
+
+
 def unpack(
     file: InputFile, is_document: Callable[[list[str]], bool], on_damage: OnDamage = None
 ) -> Iterator[Source]:

@@ -99,8 +99,8 @@ def compose_times(year: ArrayLike, month: ArrayLike, day: ArrayLike, seconds: Ar
     return np.where(valid, dates + clock.astype("timedelta64[s]"), np.datetime64("NaT", "s"))
 
 
-def find_stamps(table: Table) -> Stamps:
-    """Read the time from whichever columns hold it.
+def find_stamps(table: Table, named: int | None = None) -> Stamps:
+    """Read the time from whichever columns hold it, or from the `named` one and a clock beside it.
 
     These are one column of date and time; a date and a clock time or hour; or year, month and
     day (or day of the year), with hour, minute and second as far as they are there.
@@ -114,6 +114,11 @@ def find_stamps(table: Table) -> Stamps:
     first = {part: columns[0] for part, columns in found.items() if columns}
     # In 2020,1,31 the column "day" is a number; in 2020-01-31,12:00 it is the date.
     dated = [c for c in [*found["stamp"], *found["date"]] if _holds_dates(table, c)]
+    # The user may have named the time of day, which needs the date beside it.
+    if named is not None and (_holds_dates(table, named) or not (dated or "year" in first)):
+        dated = [named]
+    elif named is not None:
+        found["hour"] = [named]
     by_fields = "year" in first and ("doy" in first or first.keys() >= {"month", "day"})
     if not dated and not by_fields:
         dated = [column for column in filled[:3] if table.is_dated(column)][:1]

@@ -3,7 +3,8 @@
 import hashlib
 import io
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
@@ -60,7 +61,7 @@ class StoredModel:
     def load(cls, path: PathLike, job: str) -> Self:
         """Open a model that `job` saved, given its folder or the output folder around it."""
         folder = model_folder(path, job)
-        try:
+        with reporting_damage(folder, job):
             header = json.loads(InputFile(folder / _DESCRIPTION).read())
             if header["format_version"] > FORMAT_VERSION:
                 raise InputError(f"{folder} was written by a later earthfit. Upgrade.")
@@ -74,13 +75,19 @@ class StoredModel:
                 }
             texts = {name: part.decode() for name, part in parts.items()}
             return cls(job, header["description"], arrays, texts)
-        except InputError:
-            raise
-        except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
-            raise InputError(
-                f"{folder / _DESCRIPTION} is damaged ({error}). Copy it again, or run earthfit "
-                f"{job} anew."
-            ) from error
+
+
+@contextmanager
+def reporting_damage(path: PathLike, job: str) -> Iterator[None]:
+    """Turn any failure to make sense of a saved model into one message."""
+    try:
+        yield
+    except InputError:
+        raise
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
+        raise InputError(
+            f"The model in {path} is damaged ({error}). Copy it again, or run earthfit {job} anew."
+        ) from error
 
 
 def model_folder(path: PathLike, job: str) -> Path:

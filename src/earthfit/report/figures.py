@@ -4,7 +4,7 @@ import io
 import threading
 import warnings
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeVarTuple
 
 import matplotlib as mpl
 import matplotlib.style
@@ -23,6 +23,8 @@ from earthfit.report.page import Picture
 BLUE, ORANGE, GREEN, RED = "#0072B2", "#E69F00", "#009E73", "#D55E00"
 SKY, PINK, YELLOW, INK, GREY = "#56B4E9", "#CC79A7", "#F0E442", "#1c2329", "#a9b1b7"
 PALETTE = (GREEN, SKY, ORANGE, BLUE, RED, PINK, YELLOW, INK)
+
+Data = TypeVarTuple("Data")
 
 WIDTH = 7.5
 """Inches: the full width of a journal page."""
@@ -48,8 +50,10 @@ _STYLE: dict[str, Any] = {
 _DRAWING = threading.Lock()
 
 
-def picture(name: str, caption: str, height: float, draw: Callable[[Figure], None]) -> Picture:
-    """Call `draw` on a new figure, `height` inches tall, whatever the user's own style is."""
+def picture(
+    name: str, caption: str, height: float, draw: Callable[[*Data, Figure], None], *data: *Data
+) -> Picture:
+    """Call `draw` with `data` and a figure `height` inches tall, whatever the user's style is."""
     installed = set(fontManager.get_font_names())
     fonts = [*(font for font in _FONTS if font in installed), "sans-serif"]
     style = mpl.style.context(["default", _STYLE, {"font.family": fonts}])
@@ -57,7 +61,7 @@ def picture(name: str, caption: str, height: float, draw: Callable[[Figure], Non
         warnings.filterwarnings("ignore", "Glyph .* missing from")
         figure = Figure(figsize=(WIDTH, height), dpi=200, layout="constrained")
         canvas = FigureCanvasAgg(figure)
-        draw(figure)
+        draw(*data, figure)
         png, svg = io.BytesIO(), io.BytesIO()
         canvas.print_png(png, pil_kwargs={"compress_level": 3})
         # Solving the layout costs more than drawing, so it is done once.

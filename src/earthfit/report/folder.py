@@ -5,12 +5,15 @@ import os
 import shutil
 import sys
 import uuid
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from earthfit.errors import InputError
 from earthfit.io.files import OUTPUT_MANIFEST, PathLike, files_written
+
+Content = bytes | Iterable[bytes]
+"""A file's bytes, in blocks if they are too many to hold at once."""
 
 _SCRATCH = ".earthfit-scratch-"
 _AT_FDCWD, _RENAME_EXCHANGE = -100, 2
@@ -31,7 +34,7 @@ def check_folder(folder: Path, names: Collection[str]) -> None:
             )
 
 
-def write_folder(folder: PathLike, contents: Mapping[str, bytes]) -> Path:
+def write_folder(folder: PathLike, contents: Mapping[str, Content]) -> Path:
     """Put `contents`, by relative path, in place of what an earlier job left in `folder`."""
     folder = Path(folder).expanduser()
     check_folder(folder, contents)
@@ -42,7 +45,7 @@ def write_folder(folder: PathLike, contents: Mapping[str, bytes]) -> Path:
         new = scratch / "new"
         for name, content in contents.items():
             (new / name).parent.mkdir(parents=True, exist_ok=True)
-            (new / name).write_bytes(content)
+            _write(new / name, content)
         if not existed:
             new.rename(real)
             return folder
@@ -61,12 +64,17 @@ def write_folder(folder: PathLike, contents: Mapping[str, bytes]) -> Path:
     return folder
 
 
-def write_file(path: PathLike, content: bytes) -> None:
+def write_file(path: PathLike, content: Content) -> None:
     """Write one file whole or not at all."""
     path = Path(path).expanduser()
     with _scratch(path.parent, path) as scratch:
-        (scratch / "new").write_bytes(content)
+        _write(scratch / "new", content)
         (scratch / "new").replace(path)
+
+
+def _write(path: Path, content: Content) -> None:
+    with path.open("wb") as file:
+        file.writelines([content] if isinstance(content, bytes) else content)
 
 
 @contextmanager

@@ -1,9 +1,8 @@
 """Tables, grids and summaries as bytes."""
 
-import io
 import json
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -24,21 +23,22 @@ _NEEDS_QUOTES = r'[,;"\t\r\n]'
 
 
 def csv_bytes(table: pd.DataFrame) -> bytes:
+    return b"".join(csv_blocks(table))
+
+
+def csv_blocks(table: pd.DataFrame) -> Iterator[bytes]:
     """Write a table without its index. Text that a spreadsheet would run gets an apostrophe.
 
     Times are ISO 8601, and end in Z if they have a zone.
     """
-    content = io.BytesIO()
-    content.write(
-        ",".join(_cells(pd.Series(table.columns, dtype=str)).to_pylist()).encode() + b"\n"
-    )
+    yield ",".join(_cells(pd.Series(table.columns, dtype=str)).to_pylist()).encode() + b"\n"
     for start in range(0, len(table), _ROWS_AT_ONCE):
         columns = [
             _cells(column) for _, column in table.iloc[start : start + _ROWS_AT_ONCE].items()
         ]
         lines = pc.binary_join_element_wise(*columns, ",", null_handling="replace")
-        content.write("\n".join([*lines.to_pylist(), ""]).encode())
-    return content.getvalue()
+        block = pc.binary_join(pa.ListArray.from_arrays([0, len(lines)], lines), "\n")
+        yield block[0].as_buffer().to_pybytes() + b"\n"
 
 
 def netcdf_bytes(grid: "xr.Dataset", title: str) -> bytes:

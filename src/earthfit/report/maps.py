@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from earthfit.arrays import Floats
+from earthfit.geography import degrees
+from earthfit.geography import unwrapped as unwrapped
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -53,27 +55,6 @@ def _tick(sides: str, value: float, _position: int) -> str:
 def stretch(extent: Extent) -> float:
     """Return how much longer a degree of latitude is drawn than one of longitude."""
     return float(1 / np.cos(np.radians(min(abs(extent[2] + extent[3]) / 2, 70))))
-
-
-def unwrapped(longitude: Floats) -> Floats:
-    """Write longitudes so that they span the least.
-
-    >>> unwrapped(np.array([350.0, 10.0])), unwrapped(np.array([170.0, -170.0]))
-    (array([-10.,  10.]), array([170., 190.]))
-    """
-    centred, eastward = (longitude + 180) % 360 - 180, longitude % 360
-    spans = [np.nanmax(values) - np.nanmin(values) for values in (centred, eastward)]
-    return eastward if spans[1] < spans[0] - 1e-6 else centred
-
-
-def degrees(value: float, sides: str) -> str:
-    """Print a latitude, with the `sides` NS, or a longitude, with EW.
-
-    >>> degrees(-72.25, "EW"), degrees(190, "EW"), degrees(0, "NS")
-    ('72.25°W', '170°W', '0°')
-    """
-    value = round((value + 180) % 360 - 180, 2)
-    return f"{abs(value):g}°{sides[int(value < 0)] if value % 180 else ''}"
 
 
 @cache

@@ -10,8 +10,8 @@ import pandas as pd
 
 from earthfit.io.files import PathLike
 from earthfit.language import speaking
-from earthfit.report.folder import write_folder
-from earthfit.report.formats import csv_bytes, json_bytes
+from earthfit.report.folder import Content, write_folder
+from earthfit.report.formats import csv_blocks, json_bytes
 from earthfit.report.page import Picture, Section, render_page
 from earthfit.report.runs import Run
 
@@ -67,8 +67,8 @@ class Result(ABC):
 
     def save(self, folder: PathLike, *, report: bool = True) -> Path:
         """Write the tables, summary.json, run.toml and, if `report`, report.html and figures/."""
-        contents = {f"{name}.csv": csv_bytes(table) for name, table in self.tables().items()}
-        contents |= self.files()
+        tables = {f"{name}.csv": csv_blocks(table) for name, table in self.tables().items()}
+        contents: dict[str, Content] = {**tables, **self.files()}
         if report:
             sections, page = self._report()
             for part in (part for section in sections for part in section.parts):

@@ -3,7 +3,7 @@
 import tomllib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from importlib.metadata import version
+from importlib.metadata import distributions
 from pathlib import Path
 from platform import python_version
 from typing import Any, Self
@@ -20,7 +20,10 @@ from earthfit.options import Options
 
 FORMAT_VERSION = 1
 
-_LIBRARIES = ("numpy", "scipy", "pandas", "xarray", "scikit-learn", "numba", "lightgbm", "catboost")
+_LIBRARIES = (
+    "numpy", "scipy", "pandas", "xarray", "scikit-learn", "numba", "lightgbm", "catboost",
+    "xgboost", "xgboost-cpu",
+)  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -82,6 +85,7 @@ class Run:
 
     def to_toml(self) -> str:
         versions = {"earthfit": __version__, "python": python_version()}
+        versions |= {n: found.version for n in _LIBRARIES for found in distributions(name=n)}
         return tomli_w.dumps(
             {
                 "format_version": FORMAT_VERSION,
@@ -91,7 +95,7 @@ class Run:
                 "options": {
                     name: value for name, value in self.options.items() if value is not None
                 },
-                "versions": versions | {library: version(library) for library in _LIBRARIES},
+                "versions": versions,
                 "inputs": [{"path": p, "sha256": digest} for p, digest in self.checksums.items()],
             }
         )

@@ -1,7 +1,9 @@
 """Numbers, names and lists as a report prints them."""
 
 import math
-from collections.abc import Iterable, Sequence
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from earthfit.language import mark, tr
 
@@ -10,6 +12,11 @@ MONTH_NAMES = (
     mark("July"), mark("August"), mark("September"), mark("October"), mark("November"),
     mark("December"),
 )  # fmt: skip
+Shown = int | Callable[[float], str]
+"""The decimals of a number, or a function that prints it."""
+
+# What follows the colon is a statement, and not just a count.
+_AFTER_SUBJECT = re.compile(r"(?=(?:: |\uff1a).*[^\W\d])")
 _PRINTED = {"umol": "µmol", "degC": "°C", "-1": "⁻¹", "-2": "⁻²", "-3": "⁻³"}
 
 
@@ -30,20 +37,52 @@ def figures_of(value: float, figures: int = 3) -> str:
     >>> figures_of(2.9412), figures_of(1234.5), figures_of(0.012345, 2)
     ('2.94', '1,234', '0.012')
     """
+    return number(value, decimals_for(value, figures))
+
+
+def decimals_for(value: float, figures: int) -> int:
+    """Return the decimals that show so many significant figures of `value`."""
     size = math.floor(math.log10(abs(value))) if value and math.isfinite(value) else 0
-    return number(value, max(figures - 1 - size, 0))
+    return max(figures - 1 - size, 0)
 
 
-def with_interval(value: float, lower: float, upper: float, digits: int = 2) -> str:
+def percent(share: float) -> str:
+    """Print a share, and never a small one as none.
+
+    >>> percent(0.256), percent(0.004), percent(0), percent(math.nan)
+    ('26%', '<1%', '0%', '')
+    """
+    if math.isnan(share):
+        return ""
+    return "<1%" if 0 < share < 0.005 else f"{number(100 * share, 0)}%"
+
+
+def p_value(value: float) -> str:
+    return "<0.001" if value < 0.001 else number(value, 3)
+
+
+def capitalised(text: str) -> str:
+    """Start with a capital, and leave the rest as it is."""
+    return text[:1].upper() + text[1:]
+
+
+def with_interval(value: float, lower: float, upper: float, shown: Shown = 2) -> str:
     """Print a value and its bounds.
 
     >>> with_interval(0.5, 0.25, 0.75)
     '0.50 (0.25 to 0.75)'
     """
+    show = shown if callable(shown) else lambda figure: number(figure, shown)
     if math.isnan(lower + upper):
-        return number(value, digits)
-    shown = {"value": value, "lower": lower, "upper": upper}
-    return tr("{value} ({lower} to {upper})", **{k: number(v, digits) for k, v in shown.items()})
+        return show(value)
+    return tr(
+        "{value} ({lower} to {upper})", value=show(value), lower=show(lower), upper=show(upper)
+    )
+
+
+def ranged(row: Mapping[str, float], name: str, shown: Shown = 2) -> str:
+    """Print a row's `name` with its `name`_lower and `name`_upper."""
+    return with_interval(row[name], row[f"{name}_lower"], row[f"{name}_upper"], shown)
 
 
 def in_a_row(items: Sequence[str]) -> str:
@@ -83,6 +122,19 @@ def listed(items: Iterable[object], most: int = 6) -> str:
     names = list(dict.fromkeys(map(str, items)))
     rest = [tr("{count} more", count=len(names) - most)] if len(names) > most else []
     return ", ".join(names[:most] + rest)
+
+
+def condensed(assumptions: Iterable[str]) -> list[str]:
+    """Give each assumption once, and say together what is said of several files alike.
+
+    >>> condensed(["a: in K.", "No time zone.", "b: in K.", "a: in K."])
+    ['a, b: in K.', 'No time zone.']
+    """
+    subjects: dict[str, list[str]] = defaultdict(list)
+    for line in assumptions:
+        *subject, said = _AFTER_SUBJECT.split(line, maxsplit=1)
+        subjects[said] += subject
+    return [listed(names, 12) + said for said, names in subjects.items()]
 
 
 def month_name(month: int, *, short: bool = False) -> str:

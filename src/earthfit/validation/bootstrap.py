@@ -1,16 +1,28 @@
 """Intervals from resampling whole groups, such as days or events, whose rows belong together."""
 
-import warnings
+from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from earthfit.arrays import Floats
+from earthfit.arrays import Floats, Integers, known_quantiles
 
 INTERVAL = (0.05, 0.95)
 """The quantiles that `lower` and `upper` stand for."""
 
 RESAMPLES = 1000
+FEWEST_GROUPS = 10
+"""Resampling fewer groups gives an interval that is much too narrow."""
+
+
+def copies(rng: np.random.Generator, size: int) -> Integers:
+    """Return how often one bootstrap sample draws each of `size` things."""
+    return np.bincount(rng.integers(size, size=size), minlength=size)
+
+
+def day_blocks(days: Integers, longest: int) -> Integers:
+    """Number runs of up to `longest` days: shorter ones where that would leave too few."""
+    return days // np.clip(len(np.unique(days)) // (2 * FEWEST_GROUPS), 1, longest)
 
 
 def resampled_sums(
@@ -27,9 +39,25 @@ def resampled_sums(
     """
     labels, group = np.unique(groups, return_inverse=True)
     totals = np.column_stack([np.bincount(group, term, len(labels)) for term in values.T])
-    rng, size = np.random.default_rng(seed), len(labels)
-    counts = (np.bincount(rng.integers(size, size=size), minlength=size) for _ in range(resamples))
-    return np.array([count @ totals for count in counts])
+    rng = np.random.default_rng(seed)
+    return np.array([copies(rng, len(labels)) @ totals for _ in range(resamples)])
+
+
+def estimate(
+    score: Callable[[Floats], Floats], terms: Floats, groups: ArrayLike, *, seed: int
+) -> Floats:
+    """Return a score of the summed `terms` (row, term), then its lower and its upper bound.
+
+    `score` takes sums as (sample, term). Too few groups give no bounds.
+
+    >>> estimate(lambda sums: sums[:, 0] / sums[:, 1], np.ones((2, 2)), ["a", "b"], seed=0)
+    array([ 1., nan, nan])
+    """
+    with np.errstate(divide="ignore", invalid="ignore"):
+        value = score(terms.sum(axis=0, keepdims=True))
+        bounds = interval(score(resampled_sums(terms, groups, seed=seed)))
+    enough = len(np.unique(groups)) >= FEWEST_GROUPS
+    return np.concatenate([value, np.where(enough, bounds, np.nan)])
 
 
 def interval(draws: Floats) -> Floats:
@@ -38,5 +66,4 @@ def interval(draws: Floats) -> Floats:
     >>> interval(np.array([np.nan, *range(101)]))
     array([ 5., 95.])
     """
-    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # None is finite.
-        return np.nanquantile(np.where(np.isfinite(draws), draws, np.nan), INTERVAL, axis=0)
+    return known_quantiles(np.where(np.isfinite(draws), draws, np.nan).T, INTERVAL).T

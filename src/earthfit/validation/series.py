@@ -1,8 +1,9 @@
 """Trend, persistence and scale of series that run along the last axis."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from earthfit.arrays import Floats, Mask
+from earthfit.arrays import Floats, Mask, known_quantiles
 
 
 def is_constant(series: Floats) -> Mask:
@@ -39,7 +40,15 @@ def finite_median(values: Floats, least: int = 1) -> Floats:
     >>> finite_median(np.array([[1.0, np.nan, 4.0], [np.nan, np.nan, 2.0]]), least=2)
     array([2.5, nan])
     """
-    # Sorting puts NaN last, and is several times as quick as nanmedian on short series.
-    count = np.count_nonzero(~np.isnan(values), axis=-1, keepdims=True)
-    middle = np.take_along_axis(np.sort(values), np.concatenate([count - 1, count], -1) // 2, -1)
-    return np.where(count[..., 0] >= least, middle.mean(axis=-1), np.nan)
+    return known_quantiles(values, [0.5], least)[..., 0]
+
+
+def redden(noise: Floats, persistence: ArrayLike) -> Floats:
+    """Turn white noise into stationary AR(1) noise of the same variance.
+
+    `persistence` is the correlation of each step with the one before, and broadcasts to `noise`.
+    """
+    red, kept = np.array(noise.T), np.broadcast_to(persistence, noise.shape).T
+    for step in range(1, len(red)):
+        red[step] = kept[step] * red[step - 1] + np.sqrt(1 - kept[step] ** 2) * red[step]
+    return np.ascontiguousarray(red.T)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from earthfit.arrays import Floats, Integers
-from earthfit.validation.series import lag1_autocorrelation, straight_line
+from earthfit.validation.series import lag1_autocorrelation, redden, straight_line
 
 _MOST_PERSISTENCE = 0.99
 
@@ -35,9 +35,8 @@ def trend_ar1_surrogates(time: Integers, series: Floats, count: int, *, seed: in
     estimate = (size * lag1_autocorrelation(residual) + 2) / (size - 5)
     persistence = np.clip(estimate, -_MOST_PERSISTENCE, _MOST_PERSISTENCE)
 
-    noise = np.random.default_rng(seed).standard_normal((count, size))
-    for row, memory in enumerate(persistence ** np.diff(time), start=1):
-        noise[:, row] = memory * noise[:, row - 1] + np.sqrt(1 - memory**2) * noise[:, row]
+    white = np.random.default_rng(seed).standard_normal((count, size))
+    noise = redden(white, persistence ** np.diff(time, prepend=time[0]))
     for draw in noise:
         draw -= straight_line(steps, draw, steps)
     return trend + noise * residual.std() / noise.std(axis=1, keepdims=True)
