@@ -8,6 +8,7 @@ name and arguments. A job's result lies in `folder`/JOB before the next case is 
 
 import argparse
 import json
+import os
 import subprocess
 import sys
 import tempfile
@@ -39,13 +40,13 @@ def _plain(value):
     return str(value) if isinstance(value, Path) else value
 
 
-def call_function(workflow, job, config):
-    """Print the seconds of a warm call and of its steps, on one core and on two."""
+def call_function(workflow, job, config, *cores):
+    """Call a job once for each number of `cores`, and print the seconds of it and its steps."""
     from earthfit.parallel import report_progress
 
     function = getattr(import_module(f"earthfit.{workflow}"), job)
     arguments, seconds = tomllib.loads(Path(config).read_text()), []
-    for jobs in (2, 1, 2):
+    for jobs in map(int, cores):
         steps = Counter()
 
         def note(label, done, total, steps=steps):
@@ -56,26 +57,31 @@ def call_function(workflow, job, config):
             function(**arguments, jobs=jobs)
             note(WHOLE, 1, 1)
         seconds.append(steps)
-    print(json.dumps(seconds[1:]))
+    print(json.dumps(seconds))
 
 
 def time_case(workflow, job, folder, scale):
     config, name = folder / f"{job}.toml", f"{workflow} {job}"
     command = [*EARTHFIT, workflow, job, "--config", config, "--out", folder / job]
     cache = {"NUMBA_CACHE_DIR": str(folder.parent / f"kernels-{job}")}
+
+    def call(*cores, **environment):
+        called = [sys.executable, __file__, "--call", workflow, job, config, *map(str, cores)]
+        return json.loads(subprocess.check_output(called, env=os.environ | environment))
+
     if scale > 1:
-        return {"large": measure(f"{name}, {scale} times the size", command, **cache)}
+        large = measure(f"{name}, {scale} times the size", command, **cache)
+        return {"large": large, "large call": call(2, **cache)[0][WHOLE]}
     found = {
         "cold": measure(f"{name}, first run", command, **cache),
         "warm": measure(f"{name}, later runs", command, **cache),
     }
-    called = subprocess.check_output([sys.executable, __file__, "--call", workflow, job, config])
-    one, two = json.loads(called)
+    first, one, two = call(2, 1, 2, NUMBA_CACHE_DIR=str(folder / f"no-kernels-{job}"))
     for step in two:
         if one.get(step, 0) > 0.3:
             gain = one[step] / two[step]
             print(f"    {step:<48}{one[step]:7.1f} s on one core, {gain:.2f}x on two")
-    return found | {"function": two[WHOLE], "cores": one[WHOLE] / two[WHOLE]}
+    return found | {"cold call": first[WHOLE], "call": two[WHOLE], "one core": one[WHOLE]}
 
 
 def time_workflow(workflow, root):
@@ -102,15 +108,18 @@ def main(workflows):
     for workflow in workflows:
         with tempfile.TemporaryDirectory() as root:
             rows |= time_workflow(workflow, Path(root))
-    print("\n| Command | First | Later | Function | Two cores | MB | Large | Its MB | Growth |")
-    print("|---" * 9 + "|")
+    print(
+        "\n| Command | First | Later | MB | Large | MB | Growth "
+        "| Function: first | Later | Large | Two cores |"
+    )
+    print("|---" * 11 + "|")
     for name, row in rows.items():
         cold, warm, large = row["cold"], row["warm"], row["large"]
-        growth = large.wall / warm.wall
+        cores = row["one core"] / row["call"]
         print(
-            f"| `{name}` | {cold.wall:.1f} | {warm.wall:.1f} | {row['function']:.2f} | "
-            f"{row['cores']:.1f}x | {warm.peak:.0f} | {large.wall:.1f} | {large.peak:.0f} | "
-            f"{growth:.1f}x |"
+            f"| `{name}` | {cold.wall:.1f} | {warm.wall:.1f} | {warm.peak:.0f} | {large.wall:.1f} "
+            f"| {large.peak:.0f} | {large.wall / warm.wall:.1f}x | {row['cold call']:.1f} "
+            f"| {row['call']:.2f} | {row['large call']:.1f} | {cores:.1f}x |"
         )
 
 
@@ -118,7 +127,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("workflows", nargs="*", default=WORKFLOWS)
     parser.add_argument("--write", nargs=3, help=argparse.SUPPRESS)
-    parser.add_argument("--call", nargs=3, help=argparse.SUPPRESS)
+    parser.add_argument("--call", nargs="+", help=argparse.SUPPRESS)
     given = parser.parse_args()
     if given.write:
         write_cases(*given.write)

@@ -1,6 +1,7 @@
 import io
 import os
 import re
+import signal
 from pathlib import Path
 
 import pandas as pd
@@ -101,12 +102,24 @@ def cluster():
 
 @pytest.fixture
 def on_cluster(cluster):
-    """Call a job with the cluster's address, and insist that its workers did some of the work."""
+    """Call a job on the cluster, and kill the first worker that finishes one of its tasks."""
+    from distributed import SchedulerPlugin
+
+    class Killer(SchedulerPlugin):
+        killed = False
+
+        def transition(self, key, start, finish, *_, worker=None, **__):
+            if "apply" in key and (start, finish) == ("processing", "memory") and not self.killed:
+                self.killed = True
+                name = cluster.scheduler.workers[worker].name
+                os.kill(cluster.workers[name].pid, signal.SIGKILL)
 
     def on_cluster(job, *data, **options):
-        before = cluster.scheduler.n_tasks
+        killer = Killer()
+        cluster.wait_for_workers(2)
+        cluster.scheduler.add_plugin(killer)
         result = job(*data, scheduler=cluster.scheduler_address, **options)
-        assert cluster.scheduler.n_tasks > before
+        assert killer.killed
         return result
 
     return on_cluster

@@ -1,5 +1,6 @@
 """The product as a newcomer meets it: the demo, its reports, and the examples in the docs."""
 
+import getpass
 import json
 import re
 import shlex
@@ -102,7 +103,8 @@ def test_no_figure_clips_a_label(demo, clipped):
 def test_reports_fit_a_narrow_and_a_wide_browser_and_show_their_figures(demo):
     pages = ["index.html", *reports(demo)]
     (demo / "frames.html").write_text(MEASURE % json.dumps(pages))
-    flags = ["--headless", "--no-sandbox", "--allow-file-access-from-files", "--dump-dom"]
+    flags = ["--headless", "--disable-background-networking", "--allow-file-access-from-files"]
+    flags += ["--dump-dom", *["--no-sandbox"] * (getpass.getuser() == "root")]
     profile = f"--user-data-dir={demo.parent / 'browser'}"
     command = [BROWSER, *flags, profile, (demo / "frames.html").as_uri()]
     shown = subprocess.run(command, capture_output=True, text=True, timeout=120, check=True).stdout

@@ -1,6 +1,5 @@
 """Run independent tasks in threads or on a cluster, and tell a listener how far they have come."""
 
-import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -88,7 +87,7 @@ def _on_worker(work: Callable[[Task], Outcome], task: Task) -> Outcome:
 
 def usable_cores() -> int:
     """Return the number of cores that this process may run on."""
-    # A batch scheduler may grant fewer cores than the machine has.
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+    # A batch scheduler or a container may grant fewer cores than the machine has.
+    from joblib import cpu_count
+
+    return cpu_count()
