@@ -287,3 +287,14 @@ def test_a_reference_in_another_unit_than_it_states_is_told(points, grid):
 def test_two_points_at_one_place_leave_a_table_of_points_as_it_is(scattered, grid):
     table = pd.concat([scattered, scattered[:1].assign(pressure=123.0)]).drop(columns="profile")
     assert sorted(collocate(table, grid).pairs["pressure"]) == sorted(table["pressure"])
+
+
+def test_the_reference_is_not_interpolated_between_distant_levels(points):
+    reference = simulated_reference(days=1, levels=[500, 50, 30])
+    table = points("2021-01-01 12:00", 0, 0, [150, 40])
+    result = collocate(table, reference)
+    assert list(result.pairs["pressure"]) == [40]
+    assert result.summary["dropped"]["points"] == {"between distant levels of the reference": 1}
+    with pytest.raises(InputError, match="raise --max-gap"):
+        collocate(table[:1], reference)
+    assert len(collocate(table, reference, max_gap=10).pairs) == 2

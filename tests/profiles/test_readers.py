@@ -2,8 +2,10 @@
 
 import gzip
 import io
+import os
 import tarfile
 
+import h5py
 import netCDF4
 import numpy as np
 import pandas as pd
@@ -14,7 +16,7 @@ from hypothesis import strategies as st
 from earthfit.errors import InputError
 from earthfit.profiles import collocate, inspect
 from earthfit.profiles.levels import to_levels
-from earthfit.profiles.readers import collector
+from earthfit.profiles.readers import collector, processes
 from earthfit.profiles.readers.netcdf import open_netcdf
 from earthfit.profiles.simulate import simulated_reference
 
@@ -152,6 +154,7 @@ LAYOUTS = {
     "renamed WAP": (lambda: fy3(moist=True), "moist", False),
     "AWS 1.1 refractivity": (lambda: aws(1, dry=True), "dry", False),
     "AWS 1.1 atmospheric": (lambda: aws(1, dry=False), "moist", False),
+    "AWS 1.1 with its quality unwritten": (lambda: aws(1, True, 9.96921e36), "dry", False),
     "AWS 2.0 level 2a": (lambda: aws(2, dry=True), "dry", False),
     "AWS 2.0 level 2b": (lambda: aws(2, dry=False), "moist", False),
     "ROPP dry": (ropp, "dry", True),
@@ -211,6 +214,48 @@ def test_duplicates_go_by_event_and_the_latest_version_counts(write, tmp_path):
     found = inspect(tmp_path, level=150)
     assert found.table.set_index("profile")["temperature"].to_dict() == {"A": 221, "B": 220}
     assert sorted(found.contents["reason"]) == ["", "", "duplicate"]
+
+
+def test_a_models_profile_from_cdaac_is_no_observation(write, tmp_path):
+    write("echPrf_2021/wetPrf_A_nc", cdaac("A", Vp=HPA * 0))
+    write("echPrf_2021/echPrf_B_nc", cdaac("B", Vp=HPA * 0))
+    found = inspect(tmp_path)
+    assert list(found.contents.index) == ["A"]
+    assert "a model's" in found.overview["Unread"]
+
+
+def test_cdaac_may_give_the_time_as_text(write):
+    variables = {"MSL_alt": METRES / 1000, "Temp": KELVIN - 273.15, "Pres": HPA, "sph": HPA * 0}
+    content = netcdf(variables, date="2021-01-01_12:00:18.0000", lat=" 10.0", lon="20.0")
+    assert list(inspect(write("wetPf2", content)).contents["time"]) == [TIME]
+
+
+def test_hdf5_attributes_of_any_type_are_read(tmp_path):
+    stored = {"empty": h5py.Empty("f4"), "free": "é", "fixed": np.bytes_("ab"), "pair": [1, 2]}
+    with h5py.File(tmp_path / "f", "w") as file:
+        file.attrs.update(stored)
+        file["v"] = np.array([1.5, -99.9], ">f4")
+        file["v"].attrs["missing_value"] = -99.9
+    ours = open_netcdf((tmp_path / "f").read_bytes())
+    assert [ours.attribute(name) for name in stored][:3] == [None, "é", "ab"]
+    assert list(ours.attribute("pair")) == [1, 2]
+    np.testing.assert_array_equal(ours.values("v"), [1.5, np.nan])
+
+
+def test_other_processes_read_what_this_one_does(write, tmp_path, monkeypatch):
+    for name in "ABCD":
+        write(f"{name}_nc", cdaac(name, container="NETCDF4")[: 3000 if name == "C" else None])
+    write("E.csv", "time,lat,lon,p,T\n2021-01-01 12:00,0,0,150,220\n")
+    monkeypatch.chdir(tmp_path)
+    here = inspect(".", level=150)
+    monkeypatch.setattr(processes, "_SECONDS_TO_JUDGE", 0)
+    monkeypatch.setattr(processes, "_SECONDS_TO_START", 1e-9)
+    assert len(set(processes.in_order(lambda _: os.getpid(), range(4), jobs=2))) > 1
+    monkeypatch.setattr(processes, "usable_cores", lambda: 2)
+    elsewhere = inspect(".", level=150)
+    assert (len(here.table), len(here.skipped)) == (4, 1)
+    pd.testing.assert_frame_equal(elsewhere.table, here.table)
+    pd.testing.assert_frame_equal(elsewhere.skipped, here.skipped)
 
 
 def test_dry_and_moist_are_never_pooled(write):

@@ -6,8 +6,8 @@ import pytest
 import xarray as xr
 
 from earthfit.errors import InputError
+from earthfit.geography import on_sphere
 from earthfit.profiles import collocate, correct, fit, inspect
-from earthfit.profiles.axes import on_sphere
 
 KELVIN = 0.005
 OLD, NEW = "euroc_2023_all_windows.nc", "euroc_2023_fixed.nc"

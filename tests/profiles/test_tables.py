@@ -185,3 +185,8 @@ def test_pairs_in_xarray_fit_like_their_table(pairs):
 def test_a_grid_is_not_read_as_profiles():
     with pytest.raises(InputError, match="--reference"):
         inspect(simulated_reference(days=1))
+
+
+def test_a_named_date_keeps_the_hour_beside_it(write):
+    path = write("t.csv", "date,hour,lat,lon,p,T\n2021-01-01,12,0,0,150,220\n")
+    assert list(inspect(path, column="time=date").table["time"].dt.hour) == [12]

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from earthfit.arrays import Floats, Integers, Mask
+from earthfit.geography import on_sphere
 
 
 class Bracket(NamedTuple):
@@ -53,21 +54,6 @@ def bracket(axis: Floats, points: Floats, tolerance: float) -> Bracket:
 def bracket_pressure(levels: Floats, pressure: Floats) -> Bracket:
     """Locate `pressure` among rising `levels`, in log pressure."""
     return bracket(np.log(levels), np.log(pressure), 1e-6)
-
-
-def signed(longitude: Floats) -> Floats:
-    """Wrap degrees into -180 to 180.
-
-    >>> signed(np.array([273.0, 180.0]))
-    array([ -87., -180.])
-    """
-    return (longitude + 180) % 360 - 180
-
-
-def on_sphere(latitude: Floats, longitude: Floats) -> Floats:
-    """Return unit vectors, along a new last dimension."""
-    north, east = np.radians(latitude), np.radians(longitude)
-    return np.stack([np.cos(north) * np.cos(east), np.cos(north) * np.sin(east), np.sin(north)], -1)
 
 
 def moves_beyond(degrees: float, places: pd.DataFrame) -> Mask:

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from earthfit.arrays import Floats, Integers
-from earthfit.profiles.axes import signed
+from earthfit.arrays import Floats, Integers, ratio
+from earthfit.geography import signed
 
 BAND_EDGES = np.arange(-90.0, 91, 10)
 BANDS = BAND_EDGES[:-1] + 5
@@ -54,5 +54,4 @@ class Cells:
 
     def means(self, rows: pd.DataFrame, values: Floats) -> Floats:
         """Return the mean in each cell; NaN where it is empty."""
-        counts = self.sums(rows)
-        return self.sums(rows, values) / np.where(counts > 0, counts, np.nan)
+        return ratio(self.sums(rows, values), self.sums(rows))

@@ -24,7 +24,7 @@ from earthfit.report.inspection import tally
 from earthfit.report.page import Section
 from earthfit.report.result import Result
 from earthfit.report.runs import Run
-from earthfit.report.wording import number, with_interval
+from earthfit.report.wording import condensed, number, with_interval
 
 _KINDS = {
     "dry": mark("Dry temperature"),
@@ -176,7 +176,9 @@ def collocate(
     pairs = found.rows.assign(reference=values.round(5))[outcomes == Outcome.MATCHED]
     pairs = pairs[[*COLUMNS[:6], "reference", *COLUMNS[6:]]].reset_index(drop=True)
     return Collocation(
-        assumptions=[*_about_levels(pairs, grids), *grids.assumptions, *found.assumptions],
+        assumptions=condensed(
+            [*_about_levels(pairs, grids), *grids.assumptions, *found.assumptions]
+        ),
         pairs=pairs,
         bias=bias_table(pairs, seed=settings.seed),
         grid=bias_grid(pairs, Cells()),
@@ -227,6 +229,8 @@ def _explain_mismatch(found: Profiles, grids: Reference, lost: dict[str, int]) -
 
     hints = {
         IN_A_GAP: " To interpolate across a profile's gaps, raise --max-gap.",
+        Outcome.IN_A_LEVEL_GAP.reason: " Download the levels that you match at or, to interpolate "
+        "between levels so far apart, raise --max-gap.",
         Outcome.IN_A_TIME_GAP.reason: " To interpolate across time gaps, raise --max-interval.",
         Outcome.NO_VALUE_IN_THE_REFERENCE.reason: " There the reference has gaps, or values that "
         "are no temperatures in the unit that it states.",

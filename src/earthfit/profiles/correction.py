@@ -24,7 +24,7 @@ from earthfit.report.inspection import tally
 from earthfit.report.page import Section
 from earthfit.report.result import Result
 from earthfit.report.runs import Run
-from earthfit.report.wording import number
+from earthfit.report.wording import capitalised, condensed, number
 
 if TYPE_CHECKING:
     from earthfit.profiles.fitting import Fit
@@ -75,7 +75,7 @@ class Correction(Result):
             text = tr(
                 "{model} corrected {count:,} of {total:,} temperatures, by {change} K rms. What is "
                 "left of their difference from the reference is about {error} K rms.",
-                model=tr(LABELS[self.model.name]).capitalize(),
+                model=capitalised(tr(LABELS[self.model.name])),
                 count=len(change),
                 total=len(rows),
                 change=number(_rms(change)),
@@ -156,11 +156,11 @@ def correct(
         raise InputError(f"No level is left to correct ({tally(+found.missed)}).")
     if not corrector.kind:
         single_kind(rows.drop_duplicates(["profile", "kind"]))
-    applied = corrector.apply(rows)
+    applied = corrector.apply(rows, settings.jobs)
     written = written.rename(columns={name: f"{name} (input)" for name in applied})
     return Correction(
         run=Run.record("profiles correct", settings, inputs, {"model"} - inputs.keys()),
-        assumptions=found.assumptions,
+        assumptions=condensed(found.assumptions),
         corrected=pd.concat([written, applied], axis="columns"),
         model=corrector,
         losses=Losses.of(found, {}),

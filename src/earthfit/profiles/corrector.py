@@ -5,17 +5,18 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from earthfit.arrays import Floats, Mask
-from earthfit.errors import InputError
 from earthfit.io.files import PathLike
 from earthfit.language import mark, tr
-from earthfit.models.store import StoredModel
+from earthfit.models.store import StoredModel, reporting_damage
+from earthfit.parallel import run_tasks
 from earthfit.profiles.cells import ZONES, zone
 from earthfit.profiles.levels import among_levels, distinct_levels, nearest_level
 from earthfit.profiles.models import MODELS
 from earthfit.profiles.models.base import BiasModel
-from earthfit.profiles.periods import season
+from earthfit.profiles.periods import YEAR, season
 from earthfit.profiles.readers import OTHER_KIND
 from earthfit.validation.bootstrap import INTERVAL
 
@@ -28,7 +29,7 @@ _LATITUDE_MARGIN, _LATITUDE_REACH, _LONGITUDE_REACH, _SEASON_REACH = 1, 10, 20, 
 _LEVEL_MARGIN, _LEVEL_REACH = 1.005, 2
 """Factors of pressure: beyond the outermost training level, and from the nearest."""
 
-_DAYS = 365.2425
+_ROWS_AT_ONCE = 2**15
 _FEWEST_ERRORS = 100
 
 
@@ -43,7 +44,7 @@ class Coverage:
 
     @classmethod
     def of(cls, pairs: pd.DataFrame) -> Self:
-        places = pairs["latitude"], pairs["longitude"] % 360, season(pairs["time"]) * _DAYS
+        places = pairs["latitude"], pairs["longitude"] % 360, season(pairs["time"]) * YEAR
         levels = distinct_levels(pairs["pressure"].to_numpy())
         return cls(levels, *(np.unique(np.round(values)) for values in places))
 
@@ -54,7 +55,7 @@ class Coverage:
         south, north = self.latitudes[0] - _LATITUDE_MARGIN, self.latitudes[-1] + _LATITUDE_MARGIN
         between = _distance(self.latitudes % 360, latitude, 360) > _LATITUDE_REACH
         east = _distance(self.longitudes, rows["longitude"].to_numpy(), 360)
-        days = _distance(self.days, season(rows["time"]) * _DAYS, _DAYS)
+        days = _distance(self.days, season(rows["time"]) * YEAR, YEAR)
         apart = abs(np.log(pressure / self.levels[nearest_level(self.levels, pressure)]))
         off_level = (pressure < top) | (pressure > bottom) | (apart > np.log(_LEVEL_REACH))
         off_latitude = (latitude < south) | (latitude > north) | between
@@ -140,8 +141,22 @@ class Corrector:
     def trained_on(self) -> str:
         return tr("{pairs:,} pairs, {first} to {last}", **asdict(self.training))
 
-    def apply(self, rows: pd.DataFrame) -> pd.DataFrame:
+    def apply(self, rows: pd.DataFrame, jobs: int | None = None) -> pd.DataFrame:
         """Return corrected, lower, upper, uncertainty, in_range and status for each row."""
+        names = ["corrected", "lower", "upper", "uncertainty"]
+        values, codes = np.full((len(names), len(rows)), np.nan), np.empty(len(rows), np.int8)
+
+        def fill(start: int) -> list[str]:
+            part = slice(start, start + _ROWS_AT_ONCE)
+            return self._fill(rows.iloc[part], values[:, part], codes[part])
+
+        starts = range(0, len(rows), _ROWS_AT_ONCE)
+        statuses = pd.array(run_tasks(fill, starts, jobs=jobs, label="Correcting")[0], "str")
+        marks = {"in_range": codes == 0, "status": statuses.take(codes)}
+        return pd.DataFrame(dict(zip(names, values, strict=True)) | marks, rows.index, copy=False)
+
+    def _fill(self, rows: pd.DataFrame, values: Floats, codes: NDArray[np.int8]) -> list[str]:
+        """Fill in the rows' `values` and `codes`, and return the status that each code means."""
         places = rows[["time", "latitude", "longitude", "pressure", "temperature"]]
         other_kind = ~rows["kind"].isin([self.kind, ""]) & bool(self.kind)
         causes = {
@@ -149,23 +164,14 @@ class Corrector:
             OTHER_KIND: other_kind.to_numpy(),
             **self.coverage.outside(rows),
         }
-        codes = np.select(list(causes.values()), range(1, len(causes) + 1), 0)
-        inside = codes == 0
-        corrected, errors = rows["temperature"].to_numpy(copy=True), np.full((3, len(rows)), np.nan)
+        codes[:] = np.select(list(causes.values()), range(1, len(causes) + 1), 0)
+        values[0], inside = rows["temperature"].to_numpy().round(9), codes == 0
         if inside.any():
-            corrected[inside] -= self.model.bias(places[inside]).round(5)
-            errors[:, inside] = self.errors.at(places[inside]).round(5)
-        return pd.DataFrame(
-            {
-                "corrected": corrected.round(9),
-                "lower": (corrected + errors[0]).round(5),
-                "upper": (corrected + errors[1]).round(5),
-                "uncertainty": errors[2],
-                "in_range": inside,
-                "status": pd.array([IN_RANGE, *causes], "str").take(codes),
-            },
-            rows.index,
-        )
+            corrected = values[0, inside] - self.model.bias(places[inside]).round(5)
+            lower, upper, rms = self.errors.at(places[inside]).round(5)
+            values[0, inside], values[3, inside] = corrected.round(9), rms
+            values[1:3, inside] = np.round([corrected + lower, corrected + upper], 5)
+        return [IN_RANGE, *causes]
 
     def files(self) -> dict[str, bytes]:
         groups = {
@@ -188,15 +194,10 @@ class Corrector:
             {name.removeprefix(prefix): v for name, v in parts.items() if name.startswith(prefix)}
             for prefix in ("model.", "coverage.", "errors.")
         )
-        try:
+        with reporting_damage(path, JOB):
             name, kind, training = (stored.description[k] for k in ("model", "kind", "training"))
             restored, span = MODELS[name].restore(model), Training(**training)
             return cls(name, restored, Coverage(**coverage), Errors(**errors), kind, span)
-        except (LookupError, TypeError, ValueError) as error:
-            raise InputError(
-                f"{path}: the model's description does not fit its parts. Copy it again, or run "
-                f"earthfit {JOB} anew."
-            ) from error
 
 
 def _distance(known: Floats, values: Floats, period: float) -> Floats:

@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from earthfit.arrays import Floats
+from earthfit.arrays import Floats, ratio
 from earthfit.profiles.cells import BANDS, Cells, band
 from earthfit.profiles.levels import distinct_levels, nearest_level
-from earthfit.profiles.periods import FEWEST_BLOCKS, blocks
-from earthfit.validation.bootstrap import interval, resampled_sums
+from earthfit.profiles.periods import blocks
+from earthfit.validation.bootstrap import FEWEST_GROUPS, interval, resampled_sums
 
 _COLUMNS = ["by", "pressure", "latitude", "month", "pairs", "bias", "lower", "upper", "sd"]
 
@@ -58,9 +58,7 @@ def bias_grid(pairs: pd.DataFrame, cells: Cells) -> xr.Dataset:
         counts, bias = cells.sums(rows), cells.means(rows, difference(rows))
         variance = (cells.means(rows, difference(rows) ** 2) - bias**2).clip(0)
         levels.append(level)
-        maps.append(
-            [counts, bias, np.sqrt(variance * counts / np.where(counts > 1, counts - 1, np.nan))]
-        )
+        maps.append([counts, bias, np.sqrt(ratio(variance * counts, counts - 1))])
     counts, bias, spread = np.swapaxes(maps, 0, 1)
     axes = ("pressure", "latitude", "longitude")
     pressure = {"standard_name": "air_pressure", "units": "hPa", "positive": "down"}
@@ -90,5 +88,5 @@ def _bounds(table: pd.DataFrame, key: str, seed: int) -> Floats:
     )
     draws = resampled_sums(by_block.to_numpy(np.float64), by_block.index, seed=seed)
     sums, counts = np.split(draws, 2, axis=1)
-    bounds = interval(sums / np.where(counts > 0, counts, np.nan))
-    return np.where((by_block["size"] > 0).sum() >= FEWEST_BLOCKS, bounds, np.nan)
+    bounds = interval(ratio(sums, counts))
+    return np.where((by_block["size"] > 0).sum() >= FEWEST_GROUPS, bounds, np.nan)

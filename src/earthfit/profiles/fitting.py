@@ -38,6 +38,7 @@ from earthfit.report.formats import netcdf_bytes
 from earthfit.report.page import Section
 from earthfit.report.result import Result
 from earthfit.report.runs import Run
+from earthfit.report.wording import condensed
 
 _RANDOM_SHARE = 0.2
 _PROTOCOLS = {"test": "default", "random": "paper"}
@@ -176,7 +177,7 @@ def fit(files: Data | Iterable[Data], *, estimator: Any = None, **options: Any) 
     coverage, kind = Coverage.of(pairs), single_kind(found.used)
     return Fit(
         run=Run.record(JOB, settings, {"files": inputs}, ["estimator"] * (estimator is not None)),
-        assumptions=[*_caveats(pairs, periods, settings), *found.assumptions],
+        assumptions=condensed([*_caveats(pairs, periods, settings), *found.assumptions]),
         model=Corrector(verdict.saved, model, coverage, errors, kind, Training.of(pairs)),
         verdict=verdict,
         periods=periods.spans(),

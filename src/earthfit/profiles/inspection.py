@@ -9,6 +9,7 @@ from earthfit.profiles.options import STANDARD_LEVELS, ReadOptions
 from earthfit.profiles.readers import read_profiles
 from earthfit.profiles.readers.collector import MAX_LEVELS
 from earthfit.report.inspection import Inspection, tally
+from earthfit.report.wording import condensed
 
 _CONTENTS = [
     "time",
@@ -70,4 +71,5 @@ def inspect(files: Data | Iterable[Data], **options: Any) -> Inspection:
         }
     overview["Unread"] = " ".join(file.detail for file in found.unread[:5])
     contents = found.catalogue.set_index("profile")[_CONTENTS]
-    return Inspection(overview, contents, rows, Losses.of(found, {}).skipped, found.assumptions)
+    skipped = Losses.of(found, {}).skipped
+    return Inspection(overview, contents, rows, skipped, condensed(found.assumptions))

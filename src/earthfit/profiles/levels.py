@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from earthfit.arrays import Floats, Integers, Mask
-from earthfit.profiles.axes import Bracket, bracket, bracket_pressure, signed
+from earthfit.geography import signed
+from earthfit.profiles.axes import Bracket, bracket, bracket_pressure
 
 Rows: TypeAlias = dict[str, NDArray[Any]]
 """The levels of many profiles, by column. `event` numbers the profile of each."""
@@ -39,6 +40,11 @@ def is_plausible(values: Floats, variable: str) -> Mask:
 def or_nan(values: Floats, variable: str) -> Floats:
     """Blank the values that no measurement of `variable` can have."""
     return np.where(is_plausible(values, variable), values, np.nan)
+
+
+def is_gap(top: Floats, bottom: Floats, max_gap: float) -> Mask:
+    """Tell which neighbouring pressures are too far apart to interpolate between."""
+    return bottom > (1 + 1e-9) * max_gap * top
 
 
 def take(rows: Rows, which: NDArray[Any]) -> Rows:
@@ -74,7 +80,7 @@ def to_levels(rows: Rows, levels: Floats, max_gap: float) -> Rows:
     depth = np.log(bottom["pressure"] / top["pressure"])
     weight = np.log(pressure / top["pressure"]) / np.where(depth > 0, depth, np.inf)
     blended = {name: _blend(name, top[name], bottom[name], weight) for name in rows}
-    blended["temperature"][depth > np.log(max_gap) + 1e-9] = np.nan
+    blended["temperature"][is_gap(top["pressure"], bottom["pressure"], max_gap)] = np.nan
     return blended | {"event": events[spanned], "pressure": pressure}
 
 

@@ -38,7 +38,8 @@ class ReadOptions(KindOptions):
         2.0,
         gt=1,
         title="Reading",
-        description="The largest ratio of two neighbouring pressures to interpolate between.",
+        description="The largest ratio of two neighbouring pressures to interpolate between, in a "
+        "profile or in the reference.",
     )
 
 

@@ -9,11 +9,12 @@ import pandas as pd
 from earthfit.arrays import Floats, Integers
 from earthfit.errors import InputError
 from earthfit.profiles.axes import seconds
+from earthfit.validation.bootstrap import FEWEST_GROUPS, day_blocks
 
-FEWEST_BLOCKS = 10
-"""With fewer, there is no interval."""
+DAY, YEAR = 86_400, 365.2425
+"""In seconds, and in days."""
 
-_DAY, _YEAR = 86_400, 365.2425
+_WEEK = 7
 _MOST_BLOCKS = 200
 _FEWEST_PAIRS = 20
 
@@ -33,12 +34,12 @@ class Periods(NamedTuple):
 
 def season(times: pd.Series) -> Floats:
     """Return the time of year, from 0 to 1."""
-    return seconds(times) / _DAY / _YEAR % 1
+    return seconds(times) / DAY / YEAR % 1
 
 
 def spans_days(pairs: pd.DataFrame) -> bool:
     """Tell whether there are enough days for `blocks` to keep each day's weather together."""
-    return len(pd.unique(seconds(pairs["time"]) // _DAY)) >= FEWEST_BLOCKS
+    return len(pd.unique(seconds(pairs["time"]) // DAY)) >= FEWEST_GROUPS
 
 
 def blocks(pairs: pd.DataFrame) -> Integers:
@@ -47,8 +48,7 @@ def blocks(pairs: pd.DataFrame) -> Integers:
     `pairs` are in time order.
     """
     if spans_days(pairs):
-        day, days = pd.factorize(seconds(pairs["time"]) // _DAY)
-        return day // np.clip(len(days) // (2 * FEWEST_BLOCKS), 1, 7)
+        return day_blocks(pd.factorize(seconds(pairs["time"]) // DAY)[0], _WEEK)
     profile, profiles = pd.factorize(pairs["profile"])
     return profile * min(len(profiles), _MOST_BLOCKS) // len(profiles)
 
@@ -56,7 +56,7 @@ def blocks(pairs: pd.DataFrame) -> Integers:
 def split_periods(pairs: pd.DataFrame, select_from: date | None, test_from: date | None) -> Periods:
     """Cut near 60% and 80% of the pairs, at midnight where that leaves enough on each side."""
     starts = seconds(pairs.groupby("profile", sort=False)["time"].transform("min"))
-    for units in (starts // _DAY * _DAY, starts):
+    for units in (starts // DAY * DAY, starts):
         selection = _midnight(select_from)
         if test_from:
             test = _midnight(test_from)
@@ -79,7 +79,7 @@ def split_periods(pairs: pd.DataFrame, select_from: date | None, test_from: date
 
 
 def _midnight(day: date | None) -> float:
-    return np.inf if day is None else (day - date(1970, 1, 1)).days * _DAY
+    return np.inf if day is None else (day - date(1970, 1, 1)).days * DAY
 
 
 def _cut(units: Floats, share: float) -> float:

@@ -11,8 +11,8 @@ import xarray as xr
 from earthfit.arrays import Floats
 from earthfit.profiles.cells import ZONES, Cells, zone
 from earthfit.profiles.differences import difference
-from earthfit.profiles.periods import FEWEST_BLOCKS, blocks
-from earthfit.validation.bootstrap import interval, resampled_sums
+from earthfit.profiles.periods import blocks
+from earthfit.validation.bootstrap import estimate
 
 ANOMALY = 2.0
 """The kelvins that are added to held-out temperatures, to see how many come through."""
@@ -47,17 +47,15 @@ class Trial:
     def scores(self, seed: int) -> dict[str, float]:
         """`gain` is the share of the mean absolute error that the model removes."""
         sizes: Floats = np.abs(np.column_stack([difference(self.pairs), self.after]))
-        groups = blocks(self.pairs)
-        lower, upper = interval(_gain(resampled_sums(sizes, groups, seed=seed)))
-        enough = groups.max() + 1 >= FEWEST_BLOCKS
+        gain, lower, upper = estimate(_gain, sizes, blocks(self.pairs), seed=seed)
         return {
             "pairs": len(self.after),
             "bias": self.after.mean(),
             "mae": abs(self.after).mean(),
             "rmse": np.sqrt(np.mean(self.after**2)),
-            "gain": float(_gain(sizes.sum(axis=0))),
-            "lower": lower if enough else np.nan,
-            "upper": upper if enough else np.nan,
+            "gain": gain,
+            "lower": lower,
+            "upper": upper,
             "anomaly_kept": self.anomaly_kept,
         }
 

@@ -7,11 +7,13 @@ import pandas as pd
 import xarray as xr
 
 from earthfit.arrays import Floats
-from earthfit.profiles.axes import seconds, signed, utc
+from earthfit.geography import signed
+from earthfit.profiles.axes import seconds, utc
+from earthfit.profiles.periods import DAY, YEAR
+from earthfit.validation.series import redden
 
 LEVELS = (300, 200, 150, 100, 50)
 
-_DAY, _YEAR = 86_400, 365.2425
 _TAIL_FREEDOM = 4
 _PERSISTENCE = 0.75
 
@@ -20,10 +22,10 @@ def simulated_temperature(
     time: Floats, latitude: Floats, longitude: Floats, pressure: Floats
 ) -> Floats:
     """Return a climate with seasons and travelling waves, in K. Time is in seconds since 1970."""
-    day, north, east = time / _DAY, np.radians(latitude), np.radians(longitude)
+    day, north, east = time / DAY, np.radians(latitude), np.radians(longitude)
     depth = np.log(pressure / 100)
     climate = 208 + 13 * depth**2 + 14 * np.sin(north) ** 2 * (1 - depth)
-    seasons = -7 * np.sin(north) * np.cos(2 * np.pi * day / _YEAR)
+    seasons = -7 * np.sin(north) * np.cos(2 * np.pi * day / YEAR)
     waves = 3.0 * np.sin(2 * east - day / 1.9 + depth) + 2.0 * np.sin(
         3 * east - day / 1.3 + 2 * north
     )
@@ -33,7 +35,7 @@ def simulated_temperature(
 def simulated_bias(time: Floats, latitude: Floats, longitude: Floats, pressure: Floats) -> Floats:
     """Return the instrument's true bias, of about 0.6 K rms."""
     north, depth = np.radians(latitude), np.log(pressure / 150)
-    year = 2 * np.pi * time / _DAY / _YEAR
+    year = 2 * np.pi * time / DAY / YEAR
     tropics = 0.7 * np.exp(-((latitude / 25) ** 2)) * (1 - 0.5 * depth)
     seasons = 0.6 * np.sin(north) * np.cos(year - 0.4)
     continents = 0.5 * np.cos(north) * np.sin(np.radians(longitude - 40))
@@ -64,7 +66,7 @@ def simulated_pairs(
     time, latitude, longitude = (
         values.repeat(len(levels))
         for values in (
-            np.sort(first + rng.integers(int(days * _DAY), size=profiles)),
+            np.sort(first + rng.integers(int(days * DAY), size=profiles)),
             np.degrees(np.arcsin(rng.uniform(-1, 1, profiles))).round(4),
             rng.uniform(-180, 180, profiles),
         )
@@ -74,7 +76,7 @@ def simulated_pairs(
     points = time, latitude, signed(longitude + 0.4 * np.log(pressure / 150)).round(4), pressure
     noise = rng.standard_t(_TAIL_FREEDOM, len(time)) * np.sqrt(1 - 2 / _TAIL_FREEDOM)
     if weather:
-        noise += weather * _passing_error(rng, (time - first) // _DAY, *points[1:3])
+        noise += weather * _passing_error(rng, (time - first) // DAY, *points[1:3])
     reference, true_bias = simulated_temperature(*points), bias * simulated_bias(*points)
     return pd.DataFrame(
         {
@@ -95,9 +97,7 @@ def _passing_error(
 ) -> Floats:
     north, east = np.radians(latitude), np.radians(longitude)
     shapes = np.sin([east, east + np.pi / 2, 2 * east, 2 * east + np.pi / 2, 2 * north, 5 * north])
-    sizes = rng.normal(size=(int(day.max()) + 1, len(shapes)))
-    for today in range(1, len(sizes)):
-        sizes[today] = _PERSISTENCE * sizes[today - 1] + (1 - _PERSISTENCE**2) ** 0.5 * sizes[today]
+    sizes = redden(rng.normal(size=(int(day.max()) + 1, len(shapes))).T, _PERSISTENCE).T
     return (sizes[day.astype(int)] * shapes.T).sum(axis=1) / np.sqrt(len(shapes) / 2)
 
 

@@ -9,7 +9,7 @@ import pandas as pd
 from earthfit.language import tr
 from earthfit.profiles.models import LABELS, MODELS, PUBLISHED
 from earthfit.profiles.scoring import ANOMALY, Trial
-from earthfit.report.wording import in_a_row, number
+from earthfit.report.wording import capitalised, in_a_row, number
 
 LEAST_KEPT = 0.95
 """The share of an anomaly that a correction must let through."""
@@ -77,7 +77,7 @@ class Verdict:
             )
         tested = self.scores.loc[("test", self.selected)]
         values = {
-            "model": tr(LABELS[self.selected]).capitalize(),
+            "model": capitalised(tr(LABELS[self.selected])),
             "before": number(self.scores.loc[("test", "none"), "mae"]),
             "after": number(tested["mae"]),
             "gain": percent_gain(tested),

@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from earthfit.arrays import Floats
-from earthfit.profiles.axes import signed
+from earthfit.geography import signed
 from earthfit.profiles.options import FitOptions
 from earthfit.profiles.periods import season
 

@@ -8,6 +8,7 @@ import numpy as np
 from earthfit.arrays import Floats, Integers, Singles
 from earthfit.parallel import run_tasks, usable_cores
 from earthfit.profiles.models._kernels import Bytes, Indices, add_predictions, grow_tree
+from earthfit.validation.bootstrap import copies
 
 _ROWS_AT_ONCE = 2**14
 
@@ -27,7 +28,7 @@ class RandomForest:
     children: Indices
     features: Bytes
     numbers: Singles
-    jobs: int | None = None
+    jobs: int | None = 1
 
     @classmethod
     def grow(cls, x: Floats, y: Floats, *, trees: int, seed: int, jobs: int | None = None) -> Self:
@@ -37,13 +38,13 @@ class RandomForest:
 
         def grow_one(number: int) -> list[np.ndarray]:
             rng = np.random.default_rng([seed, number])
-            copies = np.bincount(rng.integers(len(y), size=len(y)), minlength=len(y))
-            drawn = ranked[(copies > 0)[ranked]].reshape(len(columns), -1)
+            times = copies(rng, len(y))
+            drawn = ranked[(times > 0)[ranked]].reshape(len(columns), -1)
             most = 2 * drawn.shape[1]
             first_tried = rng.integers(len(columns), size=most, dtype=np.uint8)
             tree = np.empty(most, np.uint32), np.empty(most, np.uint8), np.empty(most, np.float32)
             nodes = grow_tree(
-                columns, np.column_stack([copies, copies * y]), drawn, first_tried, *tree
+                columns, np.column_stack([times, times * y]), drawn, first_tried, *tree
             )
             return [part[:nodes] for part in tree]
 

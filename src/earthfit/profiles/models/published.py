@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from earthfit.arrays import Floats
+from earthfit.geography import signed
 from earthfit.models.dense import DenseNetwork
-from earthfit.profiles.axes import signed
 from earthfit.profiles.levels import among_levels, distinct_levels, nearest_level
 from earthfit.profiles.models.base import Arrays, BiasModel
 from earthfit.profiles.options import FitOptions

@@ -13,7 +13,7 @@ from numpy.polynomial.legendre import legvander
 from numpy.typing import NDArray
 
 from earthfit.arrays import Floats, Integers
-from earthfit.profiles.axes import on_sphere
+from earthfit.geography import on_sphere
 from earthfit.profiles.levels import among_levels
 from earthfit.profiles.periods import season
 

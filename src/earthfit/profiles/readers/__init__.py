@@ -1,8 +1,9 @@
 """Read profiles in any known format into one table, and account for each that is left out."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Literal, TypeAlias
 
 import numpy as np
@@ -12,14 +13,18 @@ from earthfit.errors import InputError
 from earthfit.io.inputs import Inputs
 from earthfit.io.reading import Account, Omission
 from earthfit.language import mark, tr
+from earthfit.options import JobOptions
+from earthfit.parallel import track
 from earthfit.profiles.axes import utc
-from earthfit.profiles.levels import PROFILE_SPACING, Rows, is_plausible, take
+from earthfit.profiles.levels import PROFILE_SPACING, Rows, is_plausible
 from earthfit.profiles.options import ReadOptions
-from earthfit.profiles.readers.collector import Collector, TooManyLevelsError
+from earthfit.profiles.readers.collector import Collector, Gathered, TooManyLevelsError
+from earthfit.profiles.readers.datasets import TableFinder
 from earthfit.profiles.readers.occultations import FY3
+from earthfit.profiles.readers.processes import in_order
 from earthfit.profiles.readers.soundings import IGRA, JPL
 from earthfit.profiles.readers.table import ProfileTable, join_tables
-from earthfit.profiles.readers.walk import DAMAGED, FOREIGN, Walk
+from earthfit.profiles.readers.walk import DAMAGED, FOREIGN, Haul
 from earthfit.report.inspection import tally
 
 TableUse: TypeAlias = Literal["profiles", "points", "pairs", "aside"]
@@ -28,6 +33,7 @@ COLUMNS = ["profile", "time", "latitude", "longitude", "pressure", "temperature"
 FLAGGED, OTHER_KIND = mark("flagged as bad"), mark("another kind of temperature")
 IN_A_GAP, _NO_POSITION = mark("in a gap of the profile"), mark("no position")
 
+_FEWEST_TASKS, _MOST_FILES_A_TASK = 64, 256
 _MOST_SECONDS = 2.5e11
 """From 1970. A time beyond is a code for a gap."""
 
@@ -128,21 +134,33 @@ def read_profiles(
 def _read(
     inputs: Inputs, options: ReadOptions, levels: Sequence[float], prefer: str, tables: TableUse
 ) -> Profiles:
-    found = Profiles()
-    collector = Collector(np.unique(np.array(levels, float)), options.max_gap, found.assumptions)
-    walk = Walk(options, found, (options.kind or prefer) == "dry", paired=tables == "pairs")
-    for profile, source in walk.profiles(inputs):
-        collector.add(profile, source)
-    if walk.tables:
-        names = [name for table in walk.tables for name in table.table.names]
-        walk.tables[0].given.require_found({v for t in walk.tables for v in t.columns}, names)
-    if tables == "aside":
-        found.tables = walk.tables
-    elif walk.tables:
-        joined = join_tables(walk.tables, found.assumptions)
-        collector.add_table(joined, keep_points=tables == "points")
-    if len(collector):
-        catalogue, rows = collector.finish()
+    found, collector = Profiles(), Collector(np.unique(np.array(levels, float)), options.max_gap)
+    finder = TableFinder(options, found, paired=tables == "pairs")
+    read = partial(Haul.of, collector=collector, prefer_dry=(options.kind or prefer) == "dry")
+    size = min(len(inputs.files) // _FEWEST_TASKS + 1, _MOST_FILES_A_TASK)
+    tasks = [inputs.files[at : at + size] for at in range(0, len(inputs.files), size)]
+
+    def parts() -> Iterator[Gathered | None]:
+        jobs = options.jobs if isinstance(options, JobOptions) else None
+        for haul in track(in_order(read, tasks, jobs), "Reading", len(tasks)):
+            if haul.gathered and finder.paired:
+                raise InputError(
+                    f"{haul.gathered.catalogue['source'][0]} holds profiles, not pairs. Run "
+                    "earthfit profiles collocate first."
+                )
+            found.skipped += haul.skipped
+            while haul.others:
+                finder.add_file(haul.others.pop(0))
+            yield haul.gathered
+        met = finder.finish(inputs)
+        if tables == "aside":
+            found.tables = met
+        elif met:
+            joined = join_tables(met, found.assumptions)
+            yield collector.of_table(joined, found.assumptions, points=tables == "points")
+
+    if gathered := collector.join(parts()):
+        catalogue, rows = pd.DataFrame(gathered.catalogue), gathered.rows
         _settle(found, catalogue.assign(reason=_reasons(catalogue, rows, options)), rows)
     elif not found.tables:
         raise InputError(_explain_emptiness(found.unread))
@@ -207,11 +225,13 @@ def _settle(found: Profiles, catalogue: pd.DataFrame, rows: Rows) -> None:
         found.missed[reason] = int((kept & lacking).sum())
         kept &= ~lacking
     position = (rank[rows["event"]] * PROFILE_SPACING - rows["pressure"])[kept]
-    rows = take(rows, np.flatnonzero(kept)[np.argsort(position, kind="stable")])
+    order = np.flatnonzero(kept)[np.argsort(position, kind="stable")]
+    del position
+    for name in rows:
+        rows[name] = utc(rows[name][order]) if name == "time" else rows[name][order]
     labels = {name: catalogue[name].array.take(rows["event"]) for name in ("profile", "kind")}
-    found.rows = pd.DataFrame(rows | labels | {"time": utc(rows["time"])}, copy=False)[
-        COLUMNS + [name for name in ["reference"] if name in rows]
-    ]
+    columns = COLUMNS + ["reference"] * ("reference" in rows)
+    found.rows = pd.DataFrame(rows | labels, columns=columns, copy=False)
 
     found.formats.update(catalogue.drop_duplicates(["source", "format"])["format"])
     found.assumptions += _format_assumptions(sorted(found.formats))

@@ -1,7 +1,7 @@
-"""Gather profiles in batches, and keep only the levels that are wanted."""
+"""Gather profiles into two tables, and keep only the levels that are wanted."""
 
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -17,7 +17,8 @@ MAX_LEVELS = 20_000_000
 """The most rows that are kept when profiles are not interpolated."""
 
 _BATCH_LEVELS = 2**15
-_CATALOGUE = ["profile", "format", "kind", "time", "latitude", "longitude", "flagged", "source"]
+_CATALOGUE = {"profile": object, "format": object, "kind": object, "time": float,
+              "latitude": float, "longitude": float, "flagged": bool, "source": object}  # fmt: skip
 _DECIMALS = {"latitude": 5, "longitude": 5, "pressure": 6, "temperature": 5, "height": 2}
 _SAME_PLACE = 1.0
 
@@ -26,73 +27,67 @@ class TooManyLevelsError(InputError):
     """The profiles' own levels would not fit in memory."""
 
 
-@dataclass
-class Collector:
-    """Profiles on their way into two tables, which `event` links.
+class Gathered(NamedTuple):
+    """One row for each profile, and their levels, whose `event` is the number of that row."""
 
-    Attributes
-    ----------
-    levels
-        The pressures to interpolate to. If there are none, profiles keep their own.
-    """
+    catalogue: Rows
+    rows: Rows
+
+
+class Collector(NamedTuple):
+    """Interpolates profiles to `levels` or, if there are none, leaves them on their own."""
 
     levels: Floats
     max_gap: float
-    assumptions: list[str]
-    _entries: list[tuple[Any, ...]] = field(default_factory=list)
-    _pending: list[Profile] = field(default_factory=list)
-    _pending_levels: int = 0
-    _catalogues: list[pd.DataFrame] = field(default_factory=list)
-    _counts: list[Integers] = field(default_factory=list)
-    _rows: list[Rows] = field(default_factory=list)
-    _kept: int = 0
-    _events: int = 0
 
-    def add(self, profile: Profile, source: str) -> None:
-        self._entries.append((*profile[:6], profile.flagged, source))
-        self._pending.append(profile)
-        self._pending_levels += len(profile.pressure)
-        if self._pending_levels > _BATCH_LEVELS:
-            self._flush()
+    def of_profiles(self, profiles: Iterable[tuple[Profile, str]]) -> Gathered | None:
+        """Take each profile with the name of its file. Only a few are held whole at a time."""
+        return self.join(map(self._of_batch, _batches(profiles)))
 
-    def add_table(self, table: pd.DataFrame, *, keep_points: bool) -> None:
-        """Add the rows of `join_tables`. With `keep_points`, a table most of whose profiles have
+    def of_table(self, table: pd.DataFrame, assumptions: list[str], *, points: bool) -> Gathered:
+        """Take the rows of `join_tables`. If `points` will do, a table most of whose profiles have
         one level is not interpolated.
         """
-        self._close_catalogue()
-        measured = [name for name in table if name not in _CATALOGUE[:3] and name != "source"]
-        distinct = table.drop_duplicates(["profile", "kind", *measured])
+        distinct = table.drop_duplicates(table.columns.drop(["format", "source"]))
         if repeats := len(table) - len(distinct):
-            self.assumptions.append(
+            assumptions.append(
                 tr("Rows that repeat another count once (rows: {count:,}).", count=repeats)
             )
         # One order, whatever the file's was.
         table = distinct.sort_values(["time", "pressure", "temperature"], ignore_index=True)
         event = table.groupby(["profile", "kind"], sort=False).ngroup()
-        catalogue = table.groupby(event).first().assign(flagged=False)[_CATALOGUE]
+        firsts = table.groupby(event).first().assign(flagged=False)
+        catalogue = {name: firsts[name].to_numpy(kind) for name, kind in _CATALOGUE.items()}
         table = table.assign(event=event).dropna(subset=["time", "latitude", "longitude"])
-        are_points = keep_points and table["event"].value_counts().median() == 1
-        levels = self.levels[:0] if are_points else self.levels
-        if len(levels):
-            table = self._one_row_per_level(table.dropna(subset=["pressure", "temperature"]))
+        are_points = points and table["event"].value_counts().median() == 1
+        own = self._replace(levels=self.levels[:0]) if are_points else self
+        if len(own.levels):
+            table = _one_per_level(table.dropna(subset=["pressure", "temperature"]), assumptions)
         rows = {name: column.to_numpy() for name, column in table.select_dtypes("number").items()}
-        self._keep(rows, np.bincount(event), levels)
-        self._catalogues.append(catalogue)
+        return own._keep(catalogue, rows, np.bincount(event))
 
-    def finish(self) -> tuple[pd.DataFrame, Rows]:
-        """Return one row for each profile, and their levels."""
-        self._close_catalogue()
-        catalogue = pd.concat(self._catalogues, ignore_index=True)
-        catalogue[["levels", "valid", "wanted"]] = np.concatenate(self._counts)
-        return catalogue, {
-            name: np.concatenate([rows[name] for rows in self._rows]) for name in self._rows[0]
+    def join(self, parts: Iterable[Gathered | None]) -> Gathered | None:
+        """Put `parts` end to end, which empties them. Return None if there is no profile."""
+        catalogues, levels, events, kept = [], [], 0, 0
+        for catalogue, rows in filter(None, parts):
+            rows["event"] = rows["event"] + events
+            catalogues.append(catalogue)
+            levels.append(rows)
+            events, kept = events + len(catalogue["time"]), kept + len(rows["event"])
+            if kept > MAX_LEVELS and not len(self.levels):
+                raise TooManyLevelsError(
+                    f"The profiles have more than {MAX_LEVELS:,} levels in all, the limit. Choose "
+                    "some with --level, or take fewer files at a time."
+                )
+        return Gathered(_stack(catalogues), _stack(levels)) if events else None
+
+    def _of_batch(self, batch: list[tuple[Profile, str]]) -> Gathered:
+        profiles = [profile for profile, _ in batch]
+        entries = zip(*((*p[:6], p.flagged, source) for p, source in batch), strict=True)
+        catalogue = {
+            name: np.array(column, kind)
+            for (name, kind), column in zip(_CATALOGUE.items(), entries, strict=True)
         }
-
-    def __len__(self) -> int:
-        return self._events + len(self._pending)
-
-    def _flush(self) -> None:
-        profiles, self._pending, self._pending_levels = self._pending, [], 0
         sizes = np.array([len(profile.pressure) for profile in profiles])
         tracks = [p.track or (np.full(len(p.pressure), np.nan),) * 2 for p in profiles]
         rows: Rows = {
@@ -103,57 +98,59 @@ class Collector:
             "temperature": np.concatenate([profile.temperature for profile in profiles]),
             "height": np.concatenate([profile.height for profile in profiles]),
         }
-        first = self._events
-        rows = self._keep(rows, sizes, self.levels)
-        time, latitude, longitude = np.array([p[3:6] for p in profiles])[rows["event"] - first].T
+        catalogue, rows = self._keep(catalogue, rows, sizes)
         tracked = is_plausible(rows["latitude"], "latitude")
         tracked &= is_plausible(rows["longitude"], "longitude")
-        rows["latitude"] = np.where(tracked, rows["latitude"], latitude)
-        rows["longitude"] = np.where(tracked, rows["longitude"], longitude)
+        for name in ("latitude", "longitude"):
+            rows[name] = np.where(tracked, rows[name], catalogue[name][rows["event"]])
         rows |= {name: or_nan(rows[name], name).round(d) for name, d in _DECIMALS.items()}
-        rows["time"] = time
+        return Gathered(catalogue, rows | {"time": catalogue["time"][rows["event"]]})
 
-    def _keep(self, rows: Rows, sizes: Integers, levels: Floats) -> Rows:
-        """Store the valid levels of the next `len(sizes)` profiles."""
+    def _keep(self, catalogue: Rows, rows: Rows, sizes: Integers) -> Gathered:
+        """Keep the valid levels of profiles that have `sizes` in all, and count them."""
         valid = is_plausible(rows["temperature"], "temperature")
         valid &= is_plausible(rows["pressure"], "pressure")
         rows = rows if valid.all() else take(rows, valid)
-        counts = np.bincount(rows["event"], minlength=len(sizes))
-        self._counts.append(np.column_stack([sizes, counts, np.full(len(sizes), len(levels))]))
-        if len(levels):
-            rows = to_levels(rows, levels, self.max_gap)
-        rows["event"] = rows["event"] + self._events
-        self._rows.append(rows)
-        self._events += len(sizes)
-        self._kept += len(rows["event"])
-        if self._kept > MAX_LEVELS and not len(levels):
-            raise TooManyLevelsError(
-                f"The profiles have more than {MAX_LEVELS:,} levels in all, the limit. Choose "
-                "some with --level, or take fewer files at a time."
-            )
-        return rows
+        counts = {
+            "levels": sizes,
+            "valid": np.bincount(rows["event"], minlength=len(sizes)),
+            "wanted": np.full(len(sizes), len(self.levels)),
+        }
+        rows = to_levels(rows, self.levels, self.max_gap) if len(self.levels) else rows
+        return Gathered(catalogue | counts, rows)
 
-    def _close_catalogue(self) -> None:
-        if self._pending:
-            self._flush()
-        if self._entries:
-            self._catalogues.append(pd.DataFrame(self._entries, columns=_CATALOGUE))
-            self._entries = []
 
-    def _one_row_per_level(self, table: pd.DataFrame) -> pd.DataFrame:
-        _require_one_place(table)
-        repeated = table.duplicated(["event", "pressure"], keep=False)
-        if not repeated.any():
-            return table
-        groups = table[repeated].groupby(["event", "pressure"])
-        self.assumptions.append(
-            tr(
-                "Temperatures at one pressure of one profile are averaged (rows: {count:,}).",
-                count=repeated.sum(),
-            )
+def _batches(profiles: Iterable[tuple[Profile, str]]) -> Iterator[list[tuple[Profile, str]]]:
+    batch, levels = [], 0
+    for profile, source in profiles:
+        batch.append((profile, source))
+        levels += len(profile.pressure)
+        if levels > _BATCH_LEVELS:
+            yield batch
+            batch, levels = [], 0
+    if batch:
+        yield batch
+
+
+def _stack(parts: list[Rows]) -> Rows:
+    # Each column is let go once it is joined, so that the rows are never held twice.
+    return {name: np.concatenate([part.pop(name) for part in parts]) for name in list(parts[0])}
+
+
+def _one_per_level(table: pd.DataFrame, assumptions: list[str]) -> pd.DataFrame:
+    _require_one_place(table)
+    repeated = table.duplicated(["event", "pressure"], keep=False)
+    if not repeated.any():
+        return table
+    groups = table[repeated].groupby(["event", "pressure"])
+    assumptions.append(
+        tr(
+            "Temperatures at one pressure of one profile are averaged (rows: {count:,}).",
+            count=repeated.sum(),
         )
-        table.loc[repeated, "temperature"] = groups["temperature"].transform("mean")
-        return table.drop_duplicates(["event", "pressure"])
+    )
+    table.loc[repeated, "temperature"] = groups["temperature"].transform("mean")
+    return table.drop_duplicates(["event", "pressure"])
 
 
 def _require_one_place(table: pd.DataFrame) -> None:

@@ -1,7 +1,8 @@
-"""Profiles in xarray objects, and in NetCDF files of no centre's layout, as long tables."""
+"""Find tables of profiles: in files, in NetCDF of no centre's layout, and in memory."""
 
 import math
 from collections.abc import Hashable
+from dataclasses import dataclass, field
 from pathlib import PurePath
 from typing import TYPE_CHECKING, Any
 
@@ -9,20 +10,68 @@ import numpy as np
 import pandas as pd
 
 from earthfit.errors import InputError, UnrecognisedFileError
-from earthfit.io.cells import MAX_CELLS
+from earthfit.io.cells import MAX_CELLS, Cells, frame_cells
+from earthfit.io.files import grid_format
+from earthfit.io.inputs import Inputs
+from earthfit.io.reading import Account, Omission, read_sheets
 from earthfit.io.sources import Source
-from earthfit.profiles.readers.table import variable_named
+from earthfit.options import ColumnOptions
+from earthfit.profiles.readers.netcdf import NetCDF
+from earthfit.profiles.readers.table import ProfileTable, variable_named
+from earthfit.profiles.readers.walk import FOREIGN, omission
 
 if TYPE_CHECKING:
     import xarray as xr
 
 
-def netcdf_table(source: Source) -> pd.DataFrame:
-    """Read a file by the CF conventions."""
-    import xarray as xr
+_TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xls", ".ods", ".parquet")
 
-    with xr.open_dataset(source.data, engine="netcdf4", decode_timedelta=False) as data:
-        return long_table(data, source.name)
+
+@dataclass
+class TableFinder:
+    """Keeps the tables that have the columns of profiles or, if `paired`, of pairs."""
+
+    options: ColumnOptions
+    account: Account
+    paired: bool
+    _tables: list[ProfileTable] = field(default_factory=list)
+
+    def add_file(self, source: Source) -> None:
+        if grid_format(source.data[:8]):
+            self._add_netcdf(source)
+            return
+        try:
+            read_sheets(source, self._add, self.account)
+        except InputError as error:
+            # A fault in a table has a place and a cure, and it may hold most of the data.
+            is_meant = source.named or source.path.suffix.lower() in _TABLE_SUFFIXES
+            if is_meant and not isinstance(error, UnrecognisedFileError):
+                raise
+            self.account.skipped.append(Omission(source.name, FOREIGN, str(error)))
+
+    def finish(self, inputs: Inputs) -> list[ProfileTable]:
+        """Add the objects in memory, and return all tables."""
+        for number, frame in enumerate(inputs.frames, start=1):
+            self._add(frame_cells(frame, f"table {number}"))
+        for number, data in enumerate(inputs.datasets, start=1):
+            name = f"dataset {number}"
+            self._add(frame_cells(long_table(data, name), name, "xarray"))
+        if tables := self._tables:
+            names = [name for table in tables for name in table.table.names]
+            tables[0].given.require_found({v for table in tables for v in table.columns}, names)
+        return tables
+
+    def _add_netcdf(self, source: Source) -> None:
+        import xarray as xr
+
+        try:
+            with xr.open_dataset(source.data, engine="netcdf4", decode_timedelta=False) as data:
+                self._add(frame_cells(long_table(data, source.name), source.name, "CF NetCDF"))
+        except NetCDF.DAMAGE as error:
+            self.account.skipped.append(omission(source.name, error))
+
+    def _add(self, cells: Cells) -> None:
+        self._tables.append(ProfileTable.recognise(cells, self.options, paired=self.paired))
 
 
 def long_table(data: "xr.Dataset", name: str) -> pd.DataFrame:

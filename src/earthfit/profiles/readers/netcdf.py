@@ -162,47 +162,53 @@ class Classic(NetCDF):
 
 
 class HDF5(NetCDF):
-    """NetCDF-4 and other HDF5 files. A variable in a group is named by its path."""
+    """NetCDF-4 and other HDF5 files. A variable in a group is named by its path.
+
+    Types are named outright where they can be, since h5py takes longer to derive one than to read.
+    """
 
     def __init__(self, data: bytes) -> None:
         import h5py
 
-        self._h5py = h5py
+        self._h5a, self._h5d, self._h5s, self._h5t = h5py.h5a, h5py.h5d, h5py.h5s, h5py.h5t
         self._root = h5py.h5g.open(h5py.h5f.open_file_image(data), b"/")
-        self._opened = {"": self._root}
+        self._exists, self._opened = self._root.links.exists, {"": self._root}
 
     def __contains__(self, variable: str) -> bool:
         group, nested, _ = variable.rpartition("/")
-        return (not nested or group in self) and self._root.links.exists(variable.encode())
+        return (not nested or group in self) and self._exists(variable.encode())
 
     def attribute(self, name: str, variable: str = "") -> Attribute:
-        owner = self._open(variable)
-        if not self._h5py.h5a.exists(owner, name.encode()):
+        owner, h5t = self._open(variable), self._h5t
+        if not self._h5a.exists(owner, name.encode()):
             return None
-        attribute = self._h5py.h5a.open(owner, name.encode())
-        shape = attribute.shape
-        if shape is None:
+        attribute = self._h5a.open(owner, name.encode())
+        kind, count = attribute.get_type(), attribute.get_space().get_simple_extent_npoints()
+        if not count:
             return None
-        value = np.empty(shape, attribute.dtype)
-        attribute.read(value)
-        if value.dtype.kind in "SO":
-            return b"".join(value.flat).decode(errors="replace")
-        return value.ravel()
+        if not isinstance(kind, h5t.TypeStringID):
+            attribute.read(numbers := np.empty(count), h5t.NATIVE_DOUBLE)
+            return numbers
+        if kind.is_variable_str():
+            attribute.read(texts := np.empty(attribute.shape, kind.dtype))
+            return b"".join(texts.flat).decode(errors="replace")
+        attribute.read(letters := np.empty(count * kind.get_size(), np.uint8), kind)
+        return letters.tobytes().partition(b"\0")[0].decode(errors="replace")
 
     def stored(self, variable: str) -> NDArray[Any]:
-        dataset = self._open(variable)
-        if not isinstance(dataset, self._h5py.h5d.DatasetID):
-            raise ValueError(f"{variable} is not a variable")
-        shape = dataset.shape
+        dataset, everything = self._open(variable), self._h5s.ALL
+        shape, kind = dataset.shape, dataset.get_type()
         if math.prod(shape) > _MOST_VALUES:
             raise ValueError(f"{variable} has more than {_MOST_VALUES:,} values, the limit")
-        values = np.empty(shape, dataset.dtype)
-        dataset.read(self._h5py.h5s.ALL, self._h5py.h5s.ALL, values)
+        is_float = isinstance(kind, self._h5t.TypeFloatID) and kind.get_size() in (4, 8)
+        values = np.empty(shape, f"f{kind.get_size()}" if is_float else kind.dtype)
+        native = (self._h5t.NATIVE_FLOAT, self._h5t.NATIVE_DOUBLE)[values.itemsize > 4]
+        dataset.read(everything, everything, values, native if is_float else None)
         return values
 
     def _open(self, variable: str) -> Any:
         if variable not in self._opened:
-            self._opened[variable] = self._h5py.h5o.open(self._root, variable.encode())
+            self._opened[variable] = self._h5d.open(self._root, variable.encode())
         return self._opened[variable]
 
 

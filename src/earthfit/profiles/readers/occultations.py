@@ -8,8 +8,8 @@ import numpy as np
 
 from earthfit.arrays import Floats
 from earthfit.errors import UnrecognisedFileError
+from earthfit.geography import signed
 from earthfit.io.sources import Source
-from earthfit.profiles.axes import signed
 from earthfit.profiles.readers.netcdf import NetCDF, open_netcdf
 from earthfit.profiles.readers.profile import (
     GPS_EPOCH,
@@ -26,6 +26,8 @@ _FY3_NAME = re.compile(
     r"(?P<satellite>FY3[A-Z])_GNOS[^/\\]*?_(?P<time>\d{8}_\d{4})_(?P<transmitter>[A-Z]+\d\d)?[^/\\]*$",
     re.IGNORECASE,
 )
+# These have a wetPrf's variables and the occultation's stamp, so only the name tells them apart.
+_CDAAC_COMPARISON = re.compile(r"(ech|ecm|era|gfs|avn|ncp|son)Prf(?=_[^/\\]*$)")
 _REFRACTIVITY = 77.6
 """Of dry air, in N-units K / hPa."""
 
@@ -40,6 +42,11 @@ def read_occultations(source: Source, prefer_dry: bool) -> list[Profile] | None:
     """
     file = open_netcdf(source.data)
     if "MSL_alt" in file and "Temp" in file:
+        if other := _CDAAC_COMPARISON.search(source.name):
+            raise UnrecognisedFileError(
+                f"{source.name} holds a model's or a radiosonde's profile ({other[0]}), which "
+                "CDAAC provides beside an occultation. Use atmPrf, wetPrf or wetPf2 files."
+            )
         named = _FY3_NAME.search(source.name)
         if named or _is_fy3(file):
             return [_fy3(file, named)]
@@ -103,10 +110,7 @@ def _fy3(file: NetCDF, named: re.Match[str] | None) -> Profile:
 
 
 def _cdaac(file: NetCDF, prefer_dry: bool) -> Profile:
-    start = file.number("start_time") + GPS_EPOCH
-    # The calendar's fields are GPS time too.
-    clock = start if start > GPS_EPOCH else calendar_seconds(*map(file.number, _CALENDAR))
-    time, latitude, longitude = gps_to_utc(clock), file.number("lat"), file.number("lon")
+    time, latitude, longitude = gps_to_utc(_cdaac_clock(file)), *map(file.number, ("lat", "lon"))
     product = "wetPf2" if file.first("sph", "temp_dry") else "wetPrf" if "Vp" in file else "atmPrf"
     takes_dry = prefer_dry and "temp_dry" in file and "pres_dry" in file
     return Profile(
@@ -122,6 +126,15 @@ def _cdaac(file: NetCDF, prefer_dry: bool) -> Profile:
         _track(file, file.first("Lat", "lat"), file.first("Lon", "lon")),
         flagged=abs(file.number("bad")) > 0,
     )
+
+
+def _cdaac_clock(file: NetCDF) -> float:
+    """Return the start in GPS time, which each product and version states in its own way."""
+    if (start := file.number("start_time")) > 0:
+        return GPS_EPOCH + start
+    if dated := re.fullmatch(r"(\d+)-(\d+)-(\d+)_(\d+):(\d+):(\d+\.?\d*)", file.text("date")):
+        return calendar_seconds(*map(float, dated.groups()))
+    return calendar_seconds(*map(file.number, _CALENDAR))
 
 
 def _aws(file: NetCDF, name: str) -> Profile:

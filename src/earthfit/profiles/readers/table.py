@@ -15,7 +15,7 @@ from earthfit.io.columns import ColumnMap, stated_units
 from earthfit.io.numbers import MISSING_WORDS, matches
 from earthfit.io.tables import Table
 from earthfit.io.text import key, words
-from earthfit.io.times import find_stamps, is_time_name, read_stamps
+from earthfit.io.times import find_stamps, is_time_name
 from earthfit.io.units import convert, split_unit
 from earthfit.language import tr
 from earthfit.options import ColumnOptions
@@ -179,10 +179,8 @@ class ProfileTable:
         return written.map({word: kind or "dry" * is_dry for word, kind in kinds.items()})
 
     def _times(self) -> Floats:
-        if "time" in self.given.headers and "time" in self.columns:
-            stamps = read_stamps(self.table, self.columns["time"])
-        else:
-            stamps = find_stamps(self.table)
+        named = self.columns.get("time") if "time" in self.given.headers else None
+        stamps = find_stamps(self.table, named)
         if np.isnan(stamps.offsets[~np.isnat(stamps.times)]).any():
             self.table.assume(tr("times without a zone are UTC"))
         return seconds(pd.Series(stamps.in_zone(0, assumed=0)))

@@ -9,16 +9,17 @@ import pandas as pd
 
 from earthfit.arrays import Floats, Integers
 from earthfit.errors import InputError, UnrecognisedFileError
+from earthfit.geography import unwrapped
 from earthfit.io.grids import few_open_files, open_grids
 from earthfit.io.inputs import Inputs
 from earthfit.io.reading import Account, Omission
 from earthfit.language import mark, tr
 from earthfit.profiles.axes import bracket_pressure, seconds, utc
+from earthfit.profiles.levels import is_gap
 from earthfit.profiles.options import STANDARD_LEVELS, CollocateOptions
 from earthfit.profiles.reference.fields import Field, find_field
 from earthfit.profiles.reference.horizontal import Curvilinear, Rectilinear
 from earthfit.profiles.reference.mosaic import Mosaic, Outcome
-from earthfit.report.maps import unwrapped
 
 
 @dataclass(eq=False)
@@ -61,7 +62,7 @@ class Reference(Account):
         """Return the standard levels that lie on or closely between the reference's own."""
         own, standard = self.pressures, np.array(STANDARD_LEVELS, float)
         found = bracket_pressure(own, standard)
-        covered = found.inside & (own[found.upper] <= self.options.max_gap * own[found.lower])
+        covered = found.inside & ~is_gap(own[found.lower], own[found.upper], self.options.max_gap)
         return (standard[covered] if covered.any() else own[::-1]).tolist()
 
     def extent(self) -> pd.DataFrame:
@@ -84,12 +85,7 @@ class Reference(Account):
         with few_open_files(1):
             for mosaic in self.mosaics:
                 waiting = np.flatnonzero(outcomes != Outcome.MATCHED)
-                values[waiting], reached = mosaic.sample(
-                    points[:, waiting],
-                    nearest=self.options.method == "nearest",
-                    max_interval=self.options.max_interval,
-                    jobs=self.options.jobs,
-                )
+                values[waiting], reached = mosaic.sample(points[:, waiting], self.options)
                 outcomes[waiting] = np.maximum(outcomes[waiting], reached)
         return values, outcomes
 
@@ -112,6 +108,5 @@ class Reference(Account):
         if not groups:
             raise InputError(refusals[0].detail if refusals else "The reference holds no grid.")
         self.skipped += refusals
-        self.assumptions = list(dict.fromkeys(self.assumptions))
         mosaics = (Mosaic(*group) for group in groups.values())
         self.mosaics = sorted(mosaics, key=lambda mosaic: mosaic.layout.spacing)

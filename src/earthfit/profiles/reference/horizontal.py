@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from earthfit.arrays import Floats, Mask
-from earthfit.profiles.axes import Bracket, bracket, on_sphere
+from earthfit.geography import on_sphere
+from earthfit.profiles.axes import Bracket, bracket
 
 _DEGREES = 1e-4
 """As close as single precision tells longitudes apart."""

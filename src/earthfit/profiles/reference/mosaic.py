@@ -10,6 +10,8 @@ from earthfit.arrays import Floats, Integers, Mask
 from earthfit.language import mark
 from earthfit.parallel import run_tasks
 from earthfit.profiles.axes import Bracket, bracket, bracket_pressure
+from earthfit.profiles.levels import is_gap
+from earthfit.profiles.options import CollocateOptions
 from earthfit.profiles.reference.fields import Field
 from earthfit.profiles.reference.horizontal import Curvilinear, Rectilinear
 
@@ -29,8 +31,9 @@ class Outcome(IntEnum):
     IN_A_TIME_GAP = 2
     NO_FIELD_WITHIN_AN_HOUR = 3
     OUTSIDE_THE_LEVELS = 4
-    NO_VALUE_IN_THE_REFERENCE = 5
-    MATCHED = 6
+    IN_A_LEVEL_GAP = 5
+    NO_VALUE_IN_THE_REFERENCE = 6
+    MATCHED = 7
 
     @property
     def reason(self) -> str:
@@ -43,6 +46,7 @@ _REASONS = (
     mark("in a time gap"),
     mark("no field within an hour"),
     mark("outside the levels"),
+    mark("between distant levels of the reference"),
     mark("no value in the reference"),
 )
 
@@ -82,14 +86,15 @@ class Mosaic:
     def is_portable(self) -> bool:
         return all(field.portable for field in self.fields)
 
-    def sample(
-        self, points: Floats, *, nearest: bool, max_interval: float | None, jobs: int | None
-    ) -> tuple[Floats, Integers]:
+    def sample(self, points: Floats, options: CollocateOptions) -> tuple[Floats, Integers]:
         """Return the temperature and the `Outcome` at `points`: (time, pressure, lat, lon)."""
-        when, outcome = self._locate_time(points[0], nearest, max_interval)
+        nearest = options.method == "nearest"
+        when, outcome = self._locate_time(points[0], nearest, options.max_interval)
         level = bracket_pressure(self.pressures, points[1])
         rows, columns = self.layout.locate(points[2], points[3])
+        apart = is_gap(self.pressures[level.lower], self.pressures[level.upper], options.max_gap)
         outcome[~level.inside & (outcome == Outcome.MATCHED)] = Outcome.OUTSIDE_THE_LEVELS
+        outcome[apart & (outcome == Outcome.MATCHED)] = Outcome.IN_A_LEVEL_GAP
         outcome[~(rows.inside & columns.inside)] = Outcome.OUTSIDE_THE_DOMAIN
 
         # A visit is one point's need of one time at one level.
@@ -100,7 +105,7 @@ class Mosaic:
             row, row_weight = _corners(rows, point[own], nearest)
             column, column_weight = _corners(columns, point[own], nearest)
             at = time[own, None, None], pressure[own, None, None], row[..., None], column[:, None]
-            nodes = fields[owner[own[0]]].read(*at, 1 if remote else jobs)
+            nodes = fields[owner[own[0]]].read(*at, 1 if remote else options.jobs)
             return (nodes * row_weight[..., None] * column_weight[:, None]).sum(axis=(1, 2))
 
         fields, remote = self.fields, self.is_portable and cluster.is_connected()

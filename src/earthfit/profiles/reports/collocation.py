@@ -1,7 +1,5 @@
 """The report of `collocate`."""
 
-from functools import partial
-
 import numpy as np
 import pandas as pd
 import xarray as xr
@@ -52,7 +50,8 @@ def _coverage(result: Collocation) -> Section:
         "coverage",
         tr("Matched profiles in each cell of 10 by 20 degrees, and over time. Grey means none."),
         2.5,
-        partial(_draw_coverage, profiles=result.pairs.drop_duplicates("profile")),
+        _draw_coverage,
+        result.pairs.drop_duplicates("profile"),
     )
     (first, top, south, west), (last, bottom, north, east) = result.extent.to_numpy()
     extent = tr(
@@ -74,12 +73,13 @@ def _bias(result: Collocation) -> Section:
     )
     by_level: list[Picture | Listing] = [_level_listing(levels, caption)]
     if len(levels) > 1:
-        by_level.insert(0, picture("levels", caption, 2.6, partial(_draw_levels, levels=levels)))
+        by_level.insert(0, picture("levels", caption, 2.6, _draw_levels, levels))
     slices = picture(
         "latitude_and_month",
         tr("Profile minus reference by band of 10 degrees and by month. Grey means too few pairs."),
         4.6,
-        partial(_draw_slices, bias=result.bias),
+        _draw_slices,
+        result.bias,
     )
     mapped = shown_level(result.grid)
     caption = tr(
@@ -87,7 +87,7 @@ def _bias(result: Collocation) -> Section:
         "has too few. grid.nc has every level, with the number of pairs.",
         level=mapped["pressure"].item(),
     )
-    cells = picture("bias_map", caption, 2.6, partial(_draw_map, level=mapped))
+    cells = picture("bias_map", caption, 2.6, _draw_map, mapped)
     return Section(tr("Bias and spread"), [*by_level, slices, cells])
 
 
@@ -118,7 +118,7 @@ def _method(result: Collocation) -> str:
     )
 
 
-def _draw_coverage(figure: Figure, profiles: pd.DataFrame) -> None:
+def _draw_coverage(profiles: pd.DataFrame, figure: Figure) -> None:
     where, when = figure.subplots(1, 2, width_ratios=[3, 2])
     cells = Cells()
     counts = xr.DataArray(cells.sums(profiles), cells.coordinates(), ["latitude", "longitude"])
@@ -144,7 +144,7 @@ def _draw_coverage(figure: Figure, profiles: pd.DataFrame) -> None:
     when.set(ylabel=labels[unit], xlabel=tr("Time (UTC)"))
 
 
-def _draw_levels(figure: Figure, levels: pd.DataFrame) -> None:
+def _draw_levels(levels: pd.DataFrame, figure: Figure) -> None:
     bias, spread, counts = figure.subplots(1, 3, sharey=True)
     pressure = levels["pressure"].to_numpy()
     bias.axvline(0, color=GREY)
@@ -161,7 +161,7 @@ def _draw_levels(figure: Figure, levels: pd.DataFrame) -> None:
     pressure_axis(bias, pressure)
 
 
-def _draw_slices(figure: Figure, bias: pd.DataFrame) -> None:
+def _draw_slices(bias: pd.DataFrame, figure: Figure) -> None:
     by_latitude, by_month = (bias[bias["by"] == name] for name in ("latitude", "month"))
     months = pd.period_range(by_month["month"].min(), by_month["month"].max(), freq="M").astype(str)
     for (left, right), name, label in zip(
@@ -201,7 +201,7 @@ def _draw_line(axes: Axes, positions: np.ndarray, table: pd.DataFrame, label: st
     axes.set(ylabel=label, title=f"{table.index[0]:g} hPa")
 
 
-def _draw_map(figure: Figure, level: xr.Dataset) -> None:
+def _draw_map(level: xr.Dataset, figure: Figure) -> None:
     left, right = figure.subplots(1, 2, sharex=True, sharey=True)
     spread = draw_cells(
         right, level["sd"], cmap=SEQUENTIAL, vmin=0, vmax=around_zero(level["sd"]).vmax

@@ -1,7 +1,5 @@
 """The report of `correct`."""
 
-from functools import partial
-
 import numpy as np
 import pandas as pd
 import xarray as xr
@@ -17,6 +15,7 @@ from earthfit.profiles.reports.drawing import DIVERGING, draw_cells, pressure_ax
 from earthfit.report.figures import BLUE, GREY, around_zero, picture
 from earthfit.report.page import Listing, Picture, Section
 from earthfit.report.sections import assumed_and_left_out, methods_section
+from earthfit.report.wording import capitalised
 from earthfit.validation.bootstrap import INTERVAL
 
 _MOST_DRAWN = 500_000
@@ -28,7 +27,7 @@ def sections(result: Correction) -> list[Section]:
         Listing(
             tr("Only temperatures in range are corrected. The column status marks the others."),
             [tr("Status"), tr("Temperatures")],
-            [(tr(status).capitalize(), f"{count:,}") for status, count in counts.items()],
+            [(capitalised(tr(status)), f"{count:,}") for status, count in counts.items()],
         )
     ]
     if result.change.any():
@@ -38,7 +37,7 @@ def sections(result: Correction) -> list[Section]:
             "Corrected minus observed temperature. Left: its mean by level, and the range that "
             "holds 90% of it. Right: its mean over all levels; grey cells have no profiles."
         )
-        parts.insert(0, picture("change", caption, 2.5, partial(_draw, rows=rows, change=change)))
+        parts.insert(0, picture("change", caption, 2.5, _draw, rows, change))
     return [
         Section(tr("What changed"), parts),
         result.losses.section(),
@@ -64,7 +63,7 @@ def _method(result: Correction) -> str:
     )
 
 
-def _draw(figure: Figure, rows: pd.DataFrame, change: pd.Series) -> None:
+def _draw(rows: pd.DataFrame, change: pd.Series, figure: Figure) -> None:
     profile, world = figure.subplots(1, 2, width_ratios=[1, 2.4])
     pressure = rows["pressure"].to_numpy()
     levels = distinct_levels(pressure)

@@ -13,9 +13,10 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, NullLocator
 
 from earthfit.arrays import Floats
+from earthfit.geography import degrees
 from earthfit.language import tr
 from earthfit.profiles.options import STANDARD_LEVELS
-from earthfit.report.maps import Extent, degrees, draw_region
+from earthfit.report.maps import Extent, draw_region
 
 DIVERGING, SEQUENTIAL = "RdBu_r", "viridis"
 

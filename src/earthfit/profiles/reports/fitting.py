@@ -1,6 +1,5 @@
 """The report of `fit`."""
 
-from functools import partial
 from itertools import product
 
 import numpy as np
@@ -24,7 +23,7 @@ from earthfit.profiles.verdict import LEAST_KEPT, percent_gain
 from earthfit.report.figures import BLUE, GREEN, GREY, INK, ORANGE, PINK, RED, around_zero, picture
 from earthfit.report.page import Listing, Picture, Section
 from earthfit.report.sections import assumed_and_left_out, methods_section
-from earthfit.report.wording import number
+from earthfit.report.wording import capitalised, number
 
 _COLOURS = {"zonal": GREEN, "boosted": BLUE, "network": ORANGE, "forest": RED, "estimator": PINK}
 _CHANGES = {
@@ -91,7 +90,7 @@ def _candidates(result: Fit) -> Section:
         "also erases noise, and so shows a gain even where there is no bias.",
         least=LEAST_KEPT,
     )
-    figure = picture("candidates", caption, 2.4, partial(_draw_candidates, scores=result.scores))
+    figure = picture("candidates", caption, 2.4, _draw_candidates, result.scores)
     periods = Listing(
         tr("The three periods, in UTC."),
         [tr("Period"), tr("First"), tr("Last"), tr("Pairs")],
@@ -139,7 +138,7 @@ def _where(result: Fit) -> Section:
         "pairs.",
         level=level["pressure"].item(),
     )
-    parts = [picture("bias_map", caption, 2.8, partial(_draw_bias, bias=level["bias"]))]
+    parts = [picture("bias_map", caption, 2.8, _draw_bias, level["bias"])]
     if (name := result.model.name) != "none":
         caption = tr("The change in error in the test period, over all levels. Blue cells improve.")
         parts.append(_change_maps("change", caption, result.grid, "default", [name]))
@@ -157,7 +156,8 @@ def _published(result: Fit) -> Section:
         "published_latitudes",
         tr("The changes under the random split, averaged over the cells of each latitude band."),
         2.4,
-        partial(_draw_latitudes, means=result.latitudes.query("protocol == 'paper'")),
+        _draw_latitudes,
+        result.latitudes.query("protocol == 'paper'"),
     )
     return Section(
         tr("The published method"),
@@ -197,15 +197,15 @@ def _rate_listing(improvement: pd.DataFrame) -> Listing:
 def _change_maps(
     name: str, caption: str, grid: xr.Dataset, protocol: str, models: list[str]
 ) -> Picture:
-    draw = partial(_draw_changes, grid=grid.sel(protocol=protocol, model=models))
-    return picture(name, caption, 0.9 + 1.95 * len(models), draw)
+    shown = grid.sel(protocol=protocol, model=models)
+    return picture(name, caption, 0.9 + 1.95 * len(models), _draw_changes, shown)
 
 
 def _label(name: str) -> str:
-    return tr(LABELS[name]).removeprefix("the ").capitalize()
+    return capitalised(tr(LABELS[name]).removeprefix("the "))
 
 
-def _draw_candidates(figure: Figure, scores: pd.DataFrame) -> None:
+def _draw_candidates(scores: pd.DataFrame, figure: Figure) -> None:
     gains, kept = figure.subplots(1, 2, sharey=True, width_ratios=[3, 2])
     models = scores.loc["test"].index.drop("none")
     rows = np.arange(len(models))
@@ -228,12 +228,12 @@ def _draw_candidates(figure: Figure, scores: pd.DataFrame) -> None:
     figure.legend(loc="outside upper center", ncols=3)
 
 
-def _draw_bias(figure: Figure, bias: xr.DataArray) -> None:
+def _draw_bias(bias: xr.DataArray, figure: Figure) -> None:
     mesh = draw_cells(figure.subplots(), bias, cmap=DIVERGING, norm=around_zero(bias))
     figure.colorbar(mesh, label=tr("Bias (K)"), extend="both")
 
 
-def _draw_changes(figure: Figure, grid: xr.Dataset) -> None:
+def _draw_changes(grid: xr.Dataset, figure: Figure) -> None:
     panels = figure.subplots(grid.sizes["model"], 2, sharex=True, sharey=True, squeeze=False)
     for column, (name, label) in zip(panels.T, _CHANGES.items(), strict=True):
         scale = around_zero(grid[name])
@@ -243,7 +243,7 @@ def _draw_changes(figure: Figure, grid: xr.Dataset) -> None:
         bar_below(figure, mesh, tr(label), ax=column, extend="both")
 
 
-def _draw_latitudes(figure: Figure, means: pd.DataFrame) -> None:
+def _draw_latitudes(means: pd.DataFrame, figure: Figure) -> None:
     panels = figure.subplots(1, 2)
     for axes, (name, label) in zip(panels, _CHANGES.items(), strict=True):
         axes.axhline(0, color=GREY)
