@@ -82,7 +82,7 @@ def against_scikit_learn(data):
     from sklearn.neural_network import MLPRegressor
 
     from earthfit.flux import drivers
-    from earthfit.models.network import fit_network
+    from earthfit.models.network import fit_networks
 
     sample = drivers(data / SITES["FR-Hes"][0], repeats=5, published=False).sample
     test = sample.days % 4 == 0
@@ -96,7 +96,7 @@ def against_scikit_learn(data):
             x, y
         )
 
-    trainers = {"earthfit": lambda seed: fit_network(x, y, seed=seed)}
+    trainers = {"earthfit": lambda seed: fit_networks(x, y, seeds=[seed])[0]}
     trainers |= {f"L-BFGS, {steps} steps": theirs(steps) for steps in (50, 100, 200, 400)}
     for name, train in trainers.items():
         started = time.process_time()

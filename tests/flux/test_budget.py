@@ -71,7 +71,7 @@ def test_hidden_values_do_not_leak_into_the_gap_test(budget):
 @pytest.mark.parametrize("vekuri", [False, True])
 def test_mds_agrees_with_its_definition(budget, vekuri):
     tower = budget.filtered.tower
-    filling, table = fill_gaps(tower["nee"], tower, vekuri=vekuri), tower.frame()
+    filling, table = fill_gaps(tower["nee"], tower, vekuri=vekuri), pd.DataFrame(tower.columns)
     for row in np.flatnonzero((filling.method == 1) & (filling.days == 7))[::150]:
         target, near = (
             table.iloc[row],

@@ -77,6 +77,12 @@ def test_any_flux_any_column_and_any_estimator(summer):
     assert result.run.in_memory == ["files", "estimator"]
 
 
+def test_the_worst_flag_to_keep_holds_for_any_flux(summer):
+    table = summer.assign(LE=0.4 * summer["rg"] + summer["ta"], qc_LE=np.arange(len(summer)) % 3)
+    result = run(table, target="le", driver="rg", max_flag=0, estimator=LinearRegression())
+    assert set(table.loc[result.sample.end, "qc_LE"]) == {0}
+
+
 def test_years_are_held_out_and_the_season_follows_the_site():
     tower = simulated_tower(years=3, site=Site(-40.0, 150.0, 10.0), minutes=60)
     result = run(tower.measured, driver=["par", "ta"])

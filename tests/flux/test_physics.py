@@ -1,5 +1,7 @@
 """Units, signs and clocks are checked against what is physically possible."""
 
+from itertools import pairwise
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -74,12 +76,41 @@ def test_each_file_has_its_own_units_and_sign(summer):
         ("vpd", lambda c: c * 100),
         ("vpd", lambda c: c / 10),
         ("nee", lambda c: -c),
+        ("nee", lambda c: c * 0.04401),
     ],
 )
 def test_a_change_within_one_file_is_refused(measured, name, change):
     measured.loc["2021-08":"2021-09", name] = change(measured.loc["2021-08":"2021-09", name])
     with pytest.raises(InputError, match="2021-08"):
         inspect(measured)
+
+
+@pytest.fixture
+def dormant(measured):
+    """Three months in which the site only respires, and weakly."""
+    winter = measured.loc[:"2021-04-01 00:00"]
+    noise = np.random.default_rng(0).normal(0, 0.8, len(winter))
+    return winter.assign(nee=0 * winter["nee"] + 0.5 + noise)
+
+
+@pytest.mark.parametrize(
+    ("cuts", "changed"), [([31, 59], 1), ([31, 59], 0), ([20, 45, 70], 3), ([45], 1)]
+)
+def test_a_dormant_file_of_the_other_sign_is_refused(dormant, cuts, changed):
+    files = [dormant[48 * first : 48 * last] for first, last in pairwise([0, *cuts, 90])]
+    np.testing.assert_allclose(read(files)["nee"], dormant["nee"])
+    files[changed] = files[changed].assign(nee=-files[changed]["nee"])
+    with pytest.raises(
+        InputError, match=f"table {max(changed, 1) + 1} begins, nee .* another sign"
+    ):
+        inspect(files)
+    np.testing.assert_allclose(read(files, uptake="negative")["nee"], pd.concat(files)["nee"])
+
+
+def test_nights_that_turn_negative_with_the_cold_are_accepted(dormant):
+    dormant["nee"] -= np.sin(np.linspace(0, np.pi, len(dormant))) ** 2
+    files = [dormant[first : first + 48 * 15] for first in range(0, len(dormant), 48 * 15)]
+    np.testing.assert_allclose(read(files)["nee"], dormant["nee"])
 
 
 def test_what_is_ambiguous_stops(summer):
@@ -173,6 +204,8 @@ def test_a_clock_in_utc(summer, site, quick):
     assert read(utc.tz_localize("UTC"), **site).index.tolist() == summer.index.tolist()
     with pytest.raises(InputError, match="--utc-offset"):
         quick(utc.tz_localize("UTC"), utc_offset=None)
+    with pytest.raises(InputError, match="--utc-offset"):
+        quick(utc, utc_offset=None, time_zone="Etc/UTC")
     with pytest.raises(InputError, match="west is negative"):
         inspect(summer, **site | {"longitude": -11})
     with pytest.raises(InputError, match="west is negative"):

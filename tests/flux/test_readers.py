@@ -100,9 +100,37 @@ def test_any_table_with_a_mapping(summer, write):
         inspect(path, column=["nee=F", "ta=T22"])
 
 
-def test_its_own_table_reads_back(summer, write):
-    first = inspect(write("flux.csv", eddypro_bytes(summer))).table
+@pytest.mark.parametrize("known", [[], ["utc_offset"], ["latitude", "longitude", "utc_offset"]])
+def test_its_own_table_reads_back(summer, write, site, known):
+    given = {name: site[name] for name in known}
+    first = inspect(write("flux.csv", eddypro_bytes(summer)), **given)
+    again = inspect(write("own.csv", csv_bytes(first.table)))
+    pd.testing.assert_frame_equal(again.table, first.table)
+    assert again.table.loc[0, known].to_dict() == given
+
+
+def test_a_weak_flux_keeps_its_unit_in_its_own_table(summer, write):
+    weak = summer[:40].assign(nee=summer["nee"] / 20).rename(columns={"nee": "NEE (umol m-2 s-1)"})
+    first = inspect(weak).table
     pd.testing.assert_frame_equal(inspect(write("own.csv", csv_bytes(first))).table, first)
+
+
+def test_a_named_date_keeps_its_hour(summer):
+    table = summer.assign(
+        day=summer.index.strftime("%Y-%m-%d"), hour=summer.index.strftime("%H:%M")
+    )
+    assert_same(read(table.reset_index(drop=True), column="time=day"), summer)
+
+
+def test_the_units_of_an_xarray_dataset_count(summer):
+    dataset = summer.assign(nee=summer["nee"] * 0.04401, swc=summer["swc"] / 100).to_xarray()
+    for name, unit in {"nee": "mg m-2 s-1", "swc": "1", "rh": "1", "ustar": "-"}.items():
+        dataset[name].attrs["units"] = unit
+    assert_same(read(dataset), summer, [*CORE, "swc", "rh"])
+
+
+def test_a_weather_stations_position_is_not_the_towers(summer):
+    assert not inspect(summer.rename_axis("time").assign(latitude=10.0)).overview["Site"]
 
 
 def test_storage_is_added_and_the_fuller_sensor_chosen(summer):

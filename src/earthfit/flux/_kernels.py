@@ -6,6 +6,7 @@ from numba import njit
 from earthfit.arrays import Floats, Integers
 
 CLASSES, BINS = 7, 20
+LIGHT_TOLERANCE = 50.0
 MEAN, SD, COUNT, METHOD, DAYS = range(5)
 
 
@@ -104,7 +105,7 @@ def _similar(
 ) -> tuple[float, float, float, float, float]:
     """Return the count, sum and sum of squares of donors, and count and sum of the darker ones."""
     light, dryness, warmth = rg[row], vpd[row], ta[row]
-    tolerance = max(min(light, 50.0), 20.0)
+    tolerance = max(min(light, LIGHT_TOLERANCE), 20.0)
     count = total = squares = darker = darker_total = 0.0
     for donor in range(np.uint64(max(row - reach, 0)), np.uint64(min(row + reach + 1, len(flux)))):
         weather = (abs(vpd[donor] - dryness) < 5.0) & (abs(ta[donor] - warmth) < 2.5)

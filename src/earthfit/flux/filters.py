@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from earthfit.arrays import Floats, Integers, Mask
+from earthfit.arrays import Floats, Integers, Mask, run_lengths
 from earthfit.flux.options import FilterOptions
 from earthfit.flux.readers.names import kind_of
-from earthfit.flux.tower import NIGHT_LIGHT, Tower, run_lengths
+from earthfit.flux.tower import NIGHT_LIGHT, Tower
 from earthfit.flux.ustar import SEASON_ROWS, Thresholds, estimate_thresholds, too_calm
 from earthfit.flux.variables import VARIABLES
 from earthfit.language import mark, tr

@@ -8,12 +8,11 @@ import pandas as pd
 from earthfit.flux.options import ReadOptions
 from earthfit.flux.readers import Reading, read_tower
 from earthfit.flux.readers.names import kind_of
+from earthfit.flux.readers.pieces import OWN_COLUMNS
 from earthfit.flux.variables import VARIABLES
 from earthfit.io.inputs import Data, Inputs
 from earthfit.language import tr
 from earthfit.report.inspection import Inspection, tally
-
-_ALWAYS = ["nee", "ustar", "ta", "vpd", "rg", "par"]
 
 
 @ReadOptions.document
@@ -36,14 +35,19 @@ def inspect(files: Data | Iterable[Data], **options: Any) -> Inspection:
     reading = read_tower(Inputs.of(files), ReadOptions.resolve(options))
     table, account = reading.table, reading.account
     expected = (table.index[-1] - table.index[0]) // pd.Timedelta(seconds=reading.step) + 1
+    site = {name: value for name, value in reading.site._asdict().items() if value is not None}
     overview = {
         "Formats": tally(account.formats),
         "Span": f"{table.index[0]:%Y-%m-%d %H:%M} to {table.index[-1]:%Y-%m-%d %H:%M}, the ends of "
         f"{reading.step // 60}-minute intervals in {'UTC' if reading.universal else 'local time'}",
         "Rows": f"{len(table):,}"
         + (f", and {expected - len(table):,} absent" if expected > len(table) else ""),
+        "Site": ", ".join(f"{name} {value:g}" for name, value in site.items()),
     }
-    table = table.reindex(columns=[*_ALWAYS, *table.columns.difference(_ALWAYS, sort=False)])
+    table = table.reindex(
+        columns=[*OWN_COLUMNS, *table.columns.difference(OWN_COLUMNS, sort=False)]
+    )
+    table = table.assign(**site)
     if reading.universal:
         table = table.tz_localize("UTC")
     return Inspection(

@@ -9,6 +9,8 @@ from earthfit.options import ColumnOptions, JobOptions, Several, TimeZone
 MAX_YEARS = 60
 """The longest span of one record."""
 
+MAX_FLAG = 1
+
 
 class ReadOptions(ColumnOptions):
     """Where the tower stands, and how its files are read."""
@@ -65,7 +67,11 @@ class FilterOptions(JobOptions, ReadOptions):
         "does, beyond 3 standard deviations of the record (sigma).",
     )
     max_flag: int = Field(
-        1, ge=0, le=2, title="Filters", description="The worst quality flag to keep, of 0, 1, 2."
+        MAX_FLAG,
+        ge=0,
+        le=2,
+        title="Filters",
+        description="The worst quality flag to keep, of 0, 1, 2.",
     )
     ustar_filter: bool = Field(True, title="Filters", description="Drop calm nights.")
     ustar_threshold: float | None = Field(

@@ -6,9 +6,8 @@ from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
-import pandas as pd
 
-from earthfit.arrays import Floats, Integers, Mask, Times
+from earthfit.arrays import Floats, Integers, Mask, Times, run_lengths
 from earthfit.flux.sun import SOLAR_CONSTANT, sine_of_elevation
 from earthfit.language import tr
 
@@ -62,9 +61,6 @@ class Tower:
     def take(self, rows: slice) -> Self:
         columns = {name: values[rows] for name, values in self.columns.items()}
         return replace(self, end=self.end[rows], columns=columns)
-
-    def frame(self) -> pd.DataFrame:
-        return pd.DataFrame(dict(self.columns), pd.Index(self.end, name="time_end"))
 
     @property
     def seconds(self) -> int:
@@ -125,13 +121,3 @@ class Tower:
     def by_day(self, values: Floats | Mask) -> Floats:
         """Return each day's sum."""
         return np.reshape(values, (-1, self.per_day)).sum(axis=1, dtype=float)
-
-
-def run_lengths(marked: Mask) -> Integers:
-    """Return for each row the length of the run of marked rows that it lies in.
-
-    >>> run_lengths(np.array([True, True, False, True]))
-    array([2, 2, 0, 1])
-    """
-    run = np.cumsum(~marked)
-    return np.bincount(run, marked).astype(np.int64)[run] * marked

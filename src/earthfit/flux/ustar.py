@@ -8,6 +8,8 @@ import pandas as pd
 from earthfit.arrays import Floats, Integers, Mask
 from earthfit.flux._kernels import BINS, CLASSES, class_thresholds
 from earthfit.flux.tower import Tower
+from earthfit.validation.bootstrap import copies
+from earthfit.validation.series import finite_median
 
 SEASON_ROWS, YEAR_ROWS = 700, 3000
 _CLASSES_NEEDED = 2
@@ -86,12 +88,12 @@ def estimate_thresholds(tower: Tower, resamples: int, seed: int) -> Thresholds:
         for year, nights in enumerate(by_year):
             if counts[nights.rows].sum() < YEAR_ROWS or not estimated[members[year]].any():
                 pooled[sample, year] = nights.thresholds(counts, scratch[0])
-        counts = np.concatenate([np.bincount(rng.integers(n, size=n), minlength=n) for n in sizes])
+        counts = np.concatenate([copies(rng, size) for size in sizes])
 
-    seasonal, annual = _median(classes, _CLASSES_NEEDED), _median(pooled, _CLASSES_NEEDED)
+    seasonal, annual = (finite_median(each, _CLASSES_NEEDED) for each in (classes, pooled))
     highest = np.column_stack([np.fmax.reduce(seasonal[:, own], axis=1) for own in members])
     annual = np.where(np.isnan(annual), highest, annual)
-    annual = np.where(np.isnan(annual), _median(annual, 1)[:, None], annual)
+    annual = np.where(np.isnan(annual), finite_median(annual)[:, None], annual)
     seasons["rows"] = [len(nights.rows) for nights in by_season]
     return Thresholds(seasons, seasonal, annual[:, year_of_season], season_of_row, classes[0], bins)
 
@@ -109,11 +111,3 @@ def _seasons(tower: Tower) -> tuple[pd.DataFrame, Integers]:
     )
     index = pd.Index(months[first].astype("datetime64[M]").astype(str), name="season")
     return pd.DataFrame({"year": tower.years[first + (sizes - 1) // 2]}, index), season_of_row
-
-
-def _median(values: Floats, needed: int) -> Floats:
-    """Return the median of the last axis, where at least `needed` values are finite."""
-    medians = np.full(values.shape[:-1], np.nan)
-    enough = np.isfinite(values).sum(axis=-1) >= needed
-    medians[enough] = np.nanmedian(values[enough], axis=-1)
-    return medians

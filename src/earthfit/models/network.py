@@ -1,12 +1,12 @@
 """A network with one small sigmoid layer, its exact slopes, and two ways to train it."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 
-from earthfit.arrays import Floats, Singles
-
-_DECAY, _MOST_STEPS, _TOLERANCE, _CALM_STEPS = 0.01, 100, 2e-4, 3
+from earthfit.arrays import Floats, Integers, Singles
+from earthfit.models._descent import descend, minimise
 
 
 @dataclass(frozen=True)
@@ -16,7 +16,7 @@ class Network:
     Examples
     --------
     >>> x = np.linspace(0, 3, 200)[:, None]
-    >>> network = fit_network(x, 5 * np.sin(x[:, 0]), seed=0)
+    >>> (network,) = fit_networks(x, 5 * np.sin(x[:, 0]), seeds=[0])
     >>> network.slopes(np.array([[1.0]])).round(1)  # 5 cos(1)
     array([[2.7]])
     """
@@ -28,127 +28,79 @@ class Network:
 
     def predict(self, x: Floats) -> Floats:
         """Return y for `x` (row, input)."""
-        return self._activity(x) @ self.outer + self.offset
+        return self.outer @ self._activity(x) + self.offset
 
     def slopes(self, x: Floats) -> Floats:
         """Return the partial derivative of y by each input: (row, input)."""
         activity = self._activity(x)
-        return (activity * (1 - activity) * self.outer) @ self.inner
+        return ((self.inner.T * self.outer) @ (activity * (1 - activity))).T
 
     def _activity(self, x: Floats) -> Floats:
-        return 0.5 + 0.5 * np.tanh(0.5 * (x @ self.inner.T + self.bias))
+        """Return (unit, row): NumPy is slow along a short last axis."""
+        totals = self.inner @ x.T + self.bias[:, None]
+        return 1 / (1 + np.exp(-np.maximum(totals, -700)))
 
 
-@dataclass(frozen=True)
 class _Scaling:
-    """Maps inputs and, in the last place, the target to (value - origin) / size."""
+    """Maps each input and, in the last place, the target to (value - origin) / size."""
 
-    origin: Floats
-    size: Floats
+    def __init__(self, origin: Floats, size: Floats) -> None:
+        self._origin, self._size = origin, np.where(size > 0, size, 1)
 
-    def apply(self, x: Floats, y: Floats) -> Floats:
-        return (np.column_stack([x, y]) - self.origin) / self.size
+    def rows(self, data: Floats) -> Singles:
+        """Lay `data` (variable, row) out for the kernels."""
+        # Single precision doubles the speed, and the noise in y is far above its rounding.
+        rows = np.ones((len(data) + 1, data.shape[1]), np.float32)
+        scaled = (data - self._origin[:, None]) / self._size[:, None]
+        rows[:-2], rows[-1] = scaled[:-1], scaled[-1]
+        return rows
 
-    def network(self, first: Floats, second: Floats) -> Network:
-        """Undo the scaling in the layers' weights, each of which ends with its bias."""
-        inner = first[:, :-1] / self.size[:-1]
-        outer = second.astype(np.float64) * self.size[-1]
-        bias = first[:, -1] - inner @ self.origin[:-1]
-        return Network(inner, bias, outer[:-1], outer[-1] + self.origin[-1])
+    def network(self, parameters: Floats, hidden: int) -> Network:
+        """Undo the scaling in the kernels' `parameters`."""
+        first = parameters[: -hidden - 1].reshape(hidden, -1)
+        inner, outer = first[:, :-1] / self._size[:-1], parameters[-hidden - 1 :] * self._size[-1]
+        bias = first[:, -1] - inner @ self._origin[:-1]
+        return Network(inner, bias, outer[:-1], outer[-1] + self._origin[-1])
 
 
-def fit_network(
-    x: Floats, y: Floats, *, seed: int, hidden: int = 4, weights: Floats | None = None
-) -> Network:
-    """Train by Levenberg and Marquardt's method, on z-scores and with a slight weight decay.
+def _by_variable(x: Floats, y: Floats) -> Floats:
+    return np.array([*x.T, y], np.float64)
 
-    `weights` count each row so many times, as a bootstrap does.
+
+def fit_networks(
+    x: Floats, y: Floats, *, seeds: Iterable[int], hidden: int = 4, counts: Integers | None = None
+) -> list[Network]:
+    """Train a network from each seed by Levenberg and Marquardt's method, with a slight decay.
+
+    Each row stands for `counts` copies of itself, as in a bootstrap sample.
     """
-    data = np.column_stack([x, y])
-    spread = data.std(axis=0)
-    scaling = _Scaling(data.mean(axis=0), np.where(spread > 0, spread, 1))
-    counts = np.ones(len(y)) if weights is None else weights
-    # Single precision doubles the speed, and the noise in y is far above its rounding.
-    scaled = np.ascontiguousarray(scaling.apply(x, y)[counts > 0].T, np.float32)
-    problem = _LeastSquares(scaled, np.sqrt(counts[counts > 0], dtype=np.float32), hidden)
-    size = hidden * len(scaled)
-    spreads = np.repeat([1 / np.sqrt(len(scaled)), 0.3], [size, hidden + 1])
-    best = problem.minimise(np.random.default_rng(seed).normal(0, spreads))
-    return scaling.network(best[:size].reshape(hidden, -1), best[size:])
-
-
-class _LeastSquares:
-    """The weighted errors of a network on rows that lie along the last axis."""
-
-    def __init__(self, scaled: Singles, weights: Singles, hidden: int) -> None:
-        self._target, self._weights, self._hidden = scaled[-1].copy(), weights, hidden
-        self._inputs = np.vstack([scaled[:-1], np.ones_like(weights)])
-        self._size = hidden * len(self._inputs)
-        self._jacobian = np.empty((self._size + hidden + 1, len(weights)), np.float32)
-        self._jacobian[-1] = weights
-
-    def minimise(self, parameters: Floats) -> Floats:
-        cost, activity, errors = self._evaluate(parameters)
-        damping, calm, eye = 0.01 * len(errors), 0, np.eye(len(parameters))
-        for _ in range(_MOST_STEPS):
-            curvature, gradient = self._linearise(parameters, activity, errors)
-            while damping < 1e10:
-                trial = parameters - np.linalg.solve(curvature + (damping + _DECAY) * eye, gradient)
-                if (outcome := self._evaluate(trial))[0] < cost:
-                    break
-                damping *= 4
-            else:
-                break
-            calm = calm + 1 if cost - outcome[0] < _TOLERANCE * cost else 0
-            parameters, (cost, activity, errors), damping = trial, outcome, damping / 4
-            if calm == _CALM_STEPS:
-                break
-        return parameters
-
-    def _evaluate(self, parameters: Floats) -> tuple[float, Singles, Singles]:
-        single = parameters.astype(np.float32)
-        halved = (0.5 * single[: self._size]).reshape(self._hidden, -1)
-        activity: Singles = np.tanh(halved @ self._inputs)
-        activity += 1
-        activity *= 0.5
-        errors = (single[self._size : -1] @ activity + single[-1] - self._target) * self._weights
-        return float(errors @ errors) + _DECAY * float(parameters @ parameters), activity, errors
-
-    def _linearise(
-        self, parameters: Floats, activity: Singles, errors: Singles
-    ) -> tuple[Singles, Floats]:
-        jacobian = self._jacobian
-        weighted = np.multiply(activity, self._weights, out=jacobian[self._size : -1])
-        through = weighted * (1 - activity) * parameters[self._size : -1, None].astype(np.float32)
-        by_unit = jacobian[: self._size].reshape(self._hidden, len(self._inputs), -1)
-        np.multiply(through[:, None], self._inputs, out=by_unit)
-        return jacobian @ jacobian.T, jacobian @ errors + _DECAY * parameters
+    data = _by_variable(x, y)
+    scaling = _Scaling(data.mean(axis=1), data.std(axis=1))
+    counts = np.ones(len(y), np.int64) if counts is None else counts
+    rows = scaling.rows(data).compress(counts > 0, axis=1)
+    weights = np.sqrt(counts[counts > 0]).astype(np.float32)
+    spreads = np.repeat([1 / np.sqrt(len(data)), 0.3], [hidden * len(data), hidden + 1])
+    vectors = [np.random.default_rng(seed).normal(0, spreads) for seed in seeds]
+    for parameters in vectors:
+        minimise(rows, weights, parameters, hidden)
+    return [scaling.network(parameters, hidden) for parameters in vectors]
 
 
 def fit_by_descent(
-    x: Floats, y: Floats, x_stop: Floats, y_stop: Floats, *, seed: int, hidden: int = 4
-) -> Network:
+    x: Floats, y: Floats, x_stop: Floats, y_stop: Floats, *, seeds: Iterable[int], hidden: int = 4
+) -> list[Network]:
     """Train by stochastic gradient descent on data scaled to 0..1, as Qi, Huang and Jia do.
 
     Batches hold 16 rows, and the rate halves every 50 epochs from 1.5 down to 0.001. Training
     ends when the error on the `_stop` rows has not fallen for 100 epochs.
     """
-    from earthfit.models._descent import descend
-
-    data, rng = np.column_stack([x, y]), np.random.default_rng(seed)
-    span = np.ptp(data, axis=0)
-    scaling = _Scaling(data.min(axis=0), np.where(span > 0, span, 1))
-    training, stopping = scaling.apply(x, y), scaling.apply(x_stop, y_stop)
-    first = rng.uniform(-1, 1, (hidden, data.shape[1])) * np.sqrt(6 / (hidden + x.shape[1]))
-    second = rng.uniform(-1, 1, hidden + 1) * np.sqrt(6 / (hidden + 1))
-    best, lowest, best_epoch = (first.copy(), second.copy()), np.inf, 0
-    for epoch in range(1000):
-        rate = max(1.5 / 2 ** (epoch // 50), 0.001)
-        descend(training, rng.permutation(len(y)), first, second, rate, 16)
-        layers = Network(first[:, :-1], first[:, -1], second[:-1], second[-1])
-        error = float(np.mean((layers.predict(stopping[:, :-1]) - stopping[:, -1]) ** 2))
-        if error < lowest:
-            best, lowest, best_epoch = (first.copy(), second.copy()), error, epoch
-        if epoch == best_epoch + 100:
-            break
-    return scaling.network(*best)
+    data = _by_variable(x, y)
+    scaling = _Scaling(data.min(axis=1), np.ptp(data, axis=1))
+    fans = np.repeat([hidden + x.shape[1], hidden + 1], [hidden * len(data), hidden + 1])
+    rows, stop_rows = scaling.rows(data), scaling.rows(_by_variable(x_stop, y_stop))
+    networks = []
+    for rng in map(np.random.default_rng, seeds):
+        parameters = rng.uniform(-1, 1, len(fans)) * np.sqrt(6 / fans)
+        descend(rows, stop_rows, parameters, hidden, rng)
+        networks.append(scaling.network(parameters, hidden))
+    return networks

@@ -1,31 +1,45 @@
 """The figures of a budget. Each function fills an empty matplotlib figure."""
 
+from datetime import datetime
 from typing import Any
 
 import numpy as np
 from matplotlib import colormaps, dates
 from matplotlib.axes import Axes
-from matplotlib.colors import CenteredNorm
 from matplotlib.figure import Figure
 
 from earthfit.flux.budget.result import Budget
 from earthfit.flux.pages import FLUX_UNIT
 from earthfit.language import tr
-from earthfit.report.figures import BLUE, GREEN, GREY, INK, ORANGE, RED, SKY, panel_grid
+from earthfit.report.figures import (
+    BLUE,
+    GREEN,
+    GREY,
+    INK,
+    ORANGE,
+    RED,
+    SKY,
+    around_zero,
+    panel_grid,
+)
 from earthfit.report.wording import month_name
 
 _GRAMS = "g C m⁻²"
 
 
 def _date_axis(axes: Axes) -> None:
-    def name(tick: float, _: float) -> str:
-        day = dates.num2date(tick)
-        if np.diff(axes.get_xticks()).min(initial=365) < 28:
+    # Fixed ticks, since a date locator would search for them at each pass of the layout.
+    locator = dates.AutoDateLocator(minticks=3, maxticks=13)
+    ticks = locator.tick_values(*dates.num2date(axes.get_xlim()))
+    ticks = np.compress(np.clip(ticks, *axes.get_xlim()) == ticks, ticks)
+    by_day = np.diff(ticks).min(initial=365) < 28
+
+    def name(day: datetime) -> str:
+        if by_day:
             return f"{day:%m-%d %H:%M}".removesuffix(" 00:00")
         return month_name(day.month, short=True) if day.month > 1 else str(day.year)
 
-    axes.xaxis.set(major_locator=dates.AutoDateLocator(minticks=3, maxticks=13))
-    axes.xaxis.set_major_formatter(name)
+    axes.set_xticks(ticks, [name(dates.num2date(tick)) for tick in ticks])
 
 
 def draw_cumulative(result: Budget, figure: Figure) -> None:
@@ -58,7 +72,7 @@ def draw_fingerprints(result: Budget, figure: Figure) -> None:
         "nee_filled": tr("Filled by MDS"),
     }
     grid = figure.subplots(len(panels), sharex=True, sharey=True)
-    norm = CenteredNorm(0, max(fluxes["nee"].abs().quantile(0.99), 0.1))
+    norm = around_zero(fluxes["nee"], 0.99)
     first, last = dates.date2num(tower.middle[[0, -1]])
     for axes, (name, title) in zip(grid, panels.items(), strict=True):
         image = axes.imshow(

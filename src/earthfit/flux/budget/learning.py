@@ -10,7 +10,7 @@ from earthfit.flux.budget.mds import fill_gaps
 from earthfit.flux.tower import Tower
 from earthfit.language import mark
 from earthfit.parallel import run_tasks
-from earthfit.validation.bootstrap import interval, resampled_sums
+from earthfit.validation.bootstrap import estimate
 
 GAP_DAYS = {mark("single"): 0, mark("1 day"): 1, mark("7 days"): 7, mark("30 days"): 30}
 PLACEMENTS = 3
@@ -53,7 +53,7 @@ def learn_gaps(nee: Floats, mds: Floats, tower: Tower, features: Floats, seed: i
     years = max(len(nee) / (365 * tower.per_day), 1)
     settings = _SETTINGS | {"seed": seed, "num_leaves": round(_LEAVES * years**0.5)}
     training = lightgbm.Dataset(features[known], nee[known], params=settings)
-    predicted = lightgbm.train(settings, training, _TREES).predict(features, num_threads=1)
+    booster = lightgbm.train(settings, training, _TREES)
 
     def nearby(values: Floats) -> Floats:
         """Sum `values` with weights that fade into the past and the future."""
@@ -62,6 +62,11 @@ def learn_gaps(nee: Floats, mds: Floats, tower: Tower, features: Floats, seed: i
         past, future = both.ewm(alpha=rate, adjust=False).mean().to_numpy()[1:].T / rate
         return past + future[::-1]
 
+    # Rows far from any gap have no say in the answer.
+    needed = nearby((np.isfinite(mds) & ~known).astype(float)) > 1e-9
+    predicted = nee.copy()
+    if needed.any():
+        predicted[needed] = booster.predict(features[needed], num_threads=1)
     blend = (1 - _MDS_SHARE) * predicted + _MDS_SHARE * mds
     # What the model misses just before and after a gap, it also misses inside.
     carried = nearby(np.where(known, nee - predicted, 0)) / (nearby(known * 1.0) + _SHRINKAGE)
@@ -122,8 +127,6 @@ def _scores(errors: pd.DataFrame, gap: str, seed: int) -> dict[str, float]:
     scores |= {f"rmse_{method}": np.sqrt(np.mean(errors[method] ** 2)) for method in ("mds", "ml")}
     scores |= {f"bias_{method}": errors[method].mean() for method in ("mds", "ml")}
     stretch = errors["day"] // max(GAP_DAYS[gap], 1)
-    sums = resampled_sums(errors[["mds", "ml"]].to_numpy() ** 2, stretch, seed=seed)
-    with np.errstate(divide="ignore", invalid="ignore"):
-        lower, upper = interval(np.sqrt(sums[:, 1] / sums[:, 0]))
-        ratio = np.divide(scores["rmse_ml"], scores["rmse_mds"])
-    return scores | {"ratio": ratio, "ratio_lower": lower, "ratio_upper": upper}
+    squares = errors[["ml", "mds"]].to_numpy() ** 2
+    found = estimate(lambda sums: np.sqrt(sums[:, 0] / sums[:, 1]), squares, stretch, seed=seed)
+    return scores | dict(zip(["ratio", "ratio_lower", "ratio_upper"], found, strict=True))

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from earthfit.arrays import Floats, Mask
-from earthfit.flux._kernels import sample_marginals
-from earthfit.flux.tower import NIGHT_LIGHT, Tower, run_lengths
+from earthfit.arrays import Floats, Mask, run_lengths
+from earthfit.flux._kernels import LIGHT_TOLERANCE, sample_marginals
+from earthfit.flux.tower import NIGHT_LIGHT, Tower
 
 LONGEST_GAP_DAYS = 60
 ONE_SIDED_DAYS, _PADDING_DAYS = 30, 14
@@ -49,6 +49,11 @@ class Filling:
         limits = _QUALITY_DAYS[np.nan_to_num(self.method).astype(np.int64)]
         quality = 1 + (self.days[:, None] > limits).sum(axis=1) + 0 * self.days
         return np.where(np.isnan(self.measured), quality, 0)
+
+    def by_daylight_alone(self, tower: Tower) -> Mask:
+        """Mark the rows too bright to have a donor by night, which no u* threshold can change."""
+        at_first_step = (self.method == _STEPS[0, 0]) & (self.days == _STEPS[0, 1])
+        return at_first_step & (tower["rg"] >= NIGHT_LIGHT + LIGHT_TOLERANCE)
 
     @property
     def window(self) -> Floats:

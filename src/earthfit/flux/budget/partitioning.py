@@ -4,12 +4,13 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from earthfit.arrays import run_lengths
 from earthfit.flux.budget.day import DayFit, partition_by_day
 from earthfit.flux.budget.mds import Filling
 from earthfit.flux.budget.night import TEMPERATURE_RANGES, NightFit, estimate_e0, partition_by_night
 from earthfit.flux.filters import NO_NIGHT, TURNED_OFF
 from earthfit.flux.options import ProcessOptions
-from earthfit.flux.tower import Tower, run_lengths
+from earthfit.flux.tower import Tower
 from earthfit.language import mark, tr
 
 NIGHT, DAY = mark("Night-time partitioning"), mark("Daytime partitioning")

@@ -1,7 +1,5 @@
 """The sections of a budget's report."""
 
-from functools import partial
-
 import pandas as pd
 
 from earthfit.flux.budget import figures
@@ -13,7 +11,7 @@ from earthfit.language import mark, tr
 from earthfit.report.figures import picture
 from earthfit.report.page import Bullets, Listing, Picture, Section
 from earthfit.report.sections import methods_section
-from earthfit.report.wording import in_a_row, number, with_interval
+from earthfit.report.wording import in_a_row, number, ranged, with_interval
 
 _PARTS = {
     "gpp_night": mark("GPP, night method"), "reco_night": mark("Reco, night method"),
@@ -48,7 +46,7 @@ def _sums(table: pd.DataFrame, period: str, caption: str, digits: int) -> Listin
     rows = [
         [
             name,
-            with_interval(row["nee"], row["nee_lower"], row["nee_upper"], digits)
+            ranged(row, "nee", digits)
             if row["complete"]
             else tr("incomplete: {days:.0f} days", days=row["days_covered"]),
             *(number(row[part], digits) for part in parts),
@@ -78,7 +76,7 @@ def _budget(result: Budget) -> Section:
         parts.append(" ".join([*sentences, systematic]))
     if result.covered["days"] >= 2:
         caption = tr("NEE summed from the start of each year. A falling line is uptake.")
-        parts.append(picture("cumulative", caption, 2.8, partial(figures.draw_cumulative, result)))
+        parts.append(picture("cumulative", caption, 2.8, figures.draw_cumulative, result))
     parts.append(_sums(result.monthly, tr("Month"), tr("Monthly sums in g C m⁻²"), 1))
     return Section(tr("Budget"), parts)
 
@@ -93,15 +91,14 @@ def _threshold(result: Budget) -> list[Picture | Listing]:
         "dot marks where a class reaches its plateau, and the dashed line their median.",
         year=year,
     )
-    drawn = [picture("ustar_plateaus", caption, 2.4, partial(figures.draw_plateaus, result))]
+    drawn = [picture("ustar_plateaus", caption, 2.4, figures.draw_plateaus, result)]
     if len(result.bootstrap) and year in set(result.bootstrap["year"]):
         caption = tr(
             "The threshold of {year}, which is the highest of its seasons, when their rows are "
             "resampled. Each sample was carried through filtering and filling.",
             year=year,
         )
-        draw = partial(figures.draw_bootstrap, result)
-        drawn.append(picture("ustar_bootstrap", caption, 2.4, draw))
+        drawn.append(picture("ustar_bootstrap", caption, 2.4, figures.draw_bootstrap, result))
     rows = [
         [
             season,
@@ -133,7 +130,7 @@ def _fingerprints(result: Budget) -> Picture:
         counts=in_a_row([f"{counts.get(quality, 0):,}" for quality in (1, 2, 3)]),
         days=LONGEST_GAP_DAYS,
     )
-    return picture("fingerprints", caption, 4.6, partial(figures.draw_fingerprints, result))
+    return picture("fingerprints", caption, 4.6, figures.draw_fingerprints, result)
 
 
 def _gap_test(result: Budget) -> list[Listing | str]:
@@ -141,7 +138,8 @@ def _gap_test(result: Budget) -> list[Listing | str]:
         return []
     caption = tr(
         "Errors on measured values that were hidden, in {unit}, pooled over {count} placements of "
-        "the gaps. A ratio below 1 favours machine learning (90% interval).",
+        "the gaps. A ratio below 1 favours machine learning (90% interval, "
+        "given ten gaps or more).",
         unit=FLUX_UNIT,
         count=PLACEMENTS,
     )
@@ -161,7 +159,7 @@ def _gap_test(result: Budget) -> list[Listing | str]:
             tr(row["gap"]),
             f"{row['rows']:,}",
             *(number(row[name]) for name in ("rmse_mds", "rmse_ml")),
-            with_interval(row["ratio"], row["ratio_lower"], row["ratio_upper"]),
+            ranged(row, "ratio"),
             *(number(row[name]) for name in ("bias_mds", "bias_ml")),
         ]
         for _, row in result.gap_test.iterrows()
@@ -180,7 +178,7 @@ def _cycles(result: Budget) -> Section:
     if result.partition.night:
         caption += " " + tr("GPP and respiration are by the night-time method.")
     height = 3.6 if len(figures.months_with_data(result)) > 6 else 2.4
-    drawn = picture("diurnal_cycles", caption, height, partial(figures.draw_diurnal, result))
+    drawn = picture("diurnal_cycles", caption, height, figures.draw_diurnal, result)
     return Section(tr("Daily cycles"), [drawn])
 
 

@@ -7,10 +7,10 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from earthfit.arrays import Floats, Integers
+from earthfit.arrays import Floats, Integers, run_lengths
 from earthfit.flux.budget.mds import Filling, fill_gaps
 from earthfit.flux.filters import Filtered
-from earthfit.flux.tower import Tower, run_lengths
+from earthfit.flux.tower import Tower
 from earthfit.flux.ustar import too_calm
 from earthfit.parallel import run_tasks
 from earthfit.validation.bootstrap import interval
@@ -53,16 +53,15 @@ class Uncertainty:
         if len(samples) < max(_FINITE_SHARE * (len(filtered.applied) - 1), 1):
             samples = np.array([0])
 
-        whole = np.isfinite(tower.by_day(filled))
+        whole, open_ = np.isfinite(tower.by_day(filled)), ~filling.by_daylight_alone(tower)
 
         def by_day(values: Floats) -> Floats:
             return tower.by_day(np.nan_to_num(values)) * whole
 
         def refill(sample: int) -> Floats:
             calm = too_calm(tower, filtered.applied[sample][filtered.season])
-            again = fill_gaps(
-                np.where(calm, np.nan, filtered.screened), tower, vekuri=vekuri
-            ).filled
+            kept = np.where(calm, np.nan, filtered.screened)
+            again = fill_gaps(kept, tower, vekuri=vekuri, rows=np.isnan(kept) & open_).filled
             # Every sample sums the same rows as the headline does.
             return by_day(np.where(np.isnan(again + filled), filled, again)) * tower.grams
 

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from earthfit.arrays import Floats, Integers, Mask
+from earthfit.arrays import Floats, Integers, Mask, known_quantiles
 
 Misfit = Callable[[Floats, Integers], tuple[Floats, Floats]]
 """From parameters (window, parameter) and the windows' numbers, to the residuals (window, point)
@@ -43,12 +43,7 @@ class Windows:
 
     def quantiles(self, points: Floats, *shares: float) -> Floats:
         """Return (share, window) of `points`, which is (window, point)."""
-        ordered = np.sort(np.where(self.inside, points, np.finfo(float).max), axis=1)
-        position = np.multiply.outer(shares, np.maximum(self.sizes - 1, 0))
-        below, above = np.floor(position).astype(int), np.ceil(position).astype(int)
-        each = np.arange(len(ordered))
-        low, high = ordered[each, below], ordered[each, above]
-        return low + (high - low) * (position - below)
+        return known_quantiles(np.where(self.inside, points, np.nan), shares).T
 
     def spread(self, values: Floats) -> Floats:
         lowest, highest = self.quantiles(self.of(values), 0, 1)

@@ -11,7 +11,7 @@ import pandas as pd
 
 from earthfit.arrays import Times
 from earthfit.errors import InputError, UnrecognisedFileError
-from earthfit.flux.options import MAX_YEARS, ReadOptions
+from earthfit.flux.options import MAX_FLAG, MAX_YEARS, FilterOptions, ReadOptions
 from earthfit.flux.readers.breaks import refuse_breaks
 from earthfit.flux.readers.clock import (
     HALF_HOUR,
@@ -24,7 +24,7 @@ from earthfit.flux.readers.filled import is_gapless, is_partly_modelled
 from earthfit.flux.readers.merging import Part, assemble, settle_signs, settle_units
 from earthfit.flux.readers.pieces import FILLED, Piece, is_known_name, take_piece, wanted_columns
 from earthfit.flux.readers.pooling import assumed_in, pool
-from earthfit.flux.readers.site import from_badm, from_eddypro, settle_site
+from earthfit.flux.readers.site import from_badm, from_columns, settle_site
 from earthfit.flux.readers.weather import settle_weather
 from earthfit.flux.tower import Site, Tower
 from earthfit.flux.variables import VARIABLES
@@ -144,8 +144,9 @@ class _Collector:
         asked = {*self.mapping.headers.values(), *self.extras}
         table = Table(cells, self.options, lambda name: is_known_name(name) or name in asked)
         self.headers.update(table.names)
-        self.site = from_eddypro(table) | self.site
-        piece = take_piece(table, self.mapping, self.extras)
+        self.site = from_columns(table) | self.site
+        max_flag = self.options.max_flag if isinstance(self.options, FilterOptions) else MAX_FLAG
+        piece = take_piece(table, self.mapping, self.extras, max_flag)
         self.account.skipped += piece.omissions
         step = interval_seconds(piece.stamps.times)
         if step > HOUR or HOUR % step or (HALF_HOUR % step and step != HOUR):
@@ -185,7 +186,7 @@ def read_tower(inputs: Inputs, options: ReadOptions, extras: Sequence[str] = ())
     table = assemble(parts, joined, step).rename_axis("time_end")
     table = table.assign(**{name: joined[name] for name in extras if name not in table})
     assumed += settle_weather(table, site, step)
-    refuse_breaks(table, step, options, set(found.mapping.units))
+    refuse_breaks(table, step, found.pieces, options.uptake, set(found.mapping.units))
     if doubt := _doubt_measured(table, step):
         assumed.append(tr(doubt))
     if any(in_utc):

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from earthfit.arrays import Floats
+from earthfit.arrays import Floats, Mask
 from earthfit.errors import InputError
 from earthfit.flux.readers.pieces import Piece
 from earthfit.flux.tower import NIGHT_LIGHT
@@ -32,7 +32,7 @@ def uptake_sign(flux: pd.Series, own: pd.DataFrame, light: Floats, hours: Floats
 
     Ecosystems and cities alike release CO2 at night. `own` is the flux's own table.
     """
-    night, day = _night_and_day(flux.to_numpy(), light, hours)
+    night, day = _by_night_and_day(flux, light, hours)
     leaning = _leaning(night)
     if leaning > _SURE:
         return -1
@@ -56,7 +56,7 @@ def uptake_sign(flux: pd.Series, own: pd.DataFrame, light: Floats, hours: Floats
 
 def refuse_doubtful_sign(flux: pd.Series, light: Floats, hours: Floats, place: str) -> None:
     """Stop at a flux of unproven sign that looks reversed by night or by day."""
-    night, day = _night_and_day(flux.to_numpy(), light, hours)
+    night, day = _by_night_and_day(flux, light, hours)
     if _leaning(night) < -2:
         found = f"is negative in {np.mean(night < 0):.0%} of night-time rows"
     elif len(day) >= _FEWEST and np.median(day) > np.median(night if len(night) else 0) + _STRONG:
@@ -91,11 +91,15 @@ def storage_is_usual(storage: Floats, hours: Floats) -> bool:
     return bool(evening.mean() - morning.mean() > 3 * morning.std() / np.sqrt(len(morning)))
 
 
-def _night_and_day(flux: Floats, light: Floats, hours: Floats) -> tuple[Floats, Floats]:
-    known, unlit = np.isfinite(flux), np.isnan(light)
+def night_and_day(light: Floats, hours: Floats) -> tuple[Mask, Mask]:
+    """Mark the dark and the bright rows, by the time of day where the light is unknown."""
+    unlit = np.isnan(light)
     night = np.where(unlit, abs(hours - 12) > 9, light < NIGHT_LIGHT)
-    day = np.where(unlit, abs(hours - 12) < 2.5, light > 150)
-    return flux[known & night], flux[known & day]
+    return night, np.where(unlit, abs(hours - 12) < 2.5, light > 150)
+
+
+def _by_night_and_day(flux: pd.Series, light: Floats, hours: Floats) -> list[Floats]:
+    return [flux[rows].dropna().to_numpy() for rows in night_and_day(light, hours)]
 
 
 def misalignment(flux: Floats, light: Floats, per_day: int) -> int:

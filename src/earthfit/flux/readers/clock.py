@@ -10,6 +10,7 @@ from earthfit.flux.readers.pieces import Piece
 from earthfit.flux.tower import Site
 from earthfit.io.times import offsets_in
 from earthfit.language import mark, tr
+from earthfit.zones import zone_of
 
 HALF_HOUR, HOUR = 1800, 3600
 _TO_END = {"start": 1.0, "middle": 0.5, "end": 0.0}
@@ -80,7 +81,7 @@ def _by_layout(piece: Piece, step: int) -> str:
 
 def is_universal(piece: Piece, options: ReadOptions) -> bool:
     """Tell whether the stamps are in UTC, by their own word or the user's."""
-    said = (options.time_zone or "").upper() in ("UTC", "GMT", "Z")
+    said = str(zone_of(options.time_zone)).endswith(("UTC", "GMT")) if options.time_zone else False
     return said or bool(np.all(piece.stamps.offsets[~np.isnat(piece.stamps.times)] == 0))
 
 

@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from earthfit.arrays import Floats, Mask
-from earthfit.flux.tower import run_lengths
+from earthfit.arrays import Floats, Mask, run_lengths
 
 _SMOOTH_ROWS = 4
 _FEWEST_VALUES, _FEWEST_RUNS = 200, 10

@@ -10,7 +10,7 @@ import pandas as pd
 
 from earthfit.arrays import Floats
 from earthfit.errors import InputError
-from earthfit.flux.readers.pieces import Column
+from earthfit.flux.readers.pieces import OWN_TABLE, Column
 from earthfit.flux.sun import SOLAR_CONSTANT
 from earthfit.flux.variables import (
     CARBON,
@@ -29,7 +29,7 @@ _TEN_DAYS, _A_MONTH, _A_SEASON, _A_YEAR = 10, 30, 150, 300
 # Of the light above the atmosphere. Weeks of cloud still let more through at times.
 _DIMMEST = 0.23
 # These fix the unit of a CO2 flux, though their files do not repeat it.
-_STANDARDS = ("FLUXNET", "AmeriFlux BASE", "europe-fluxdata", "EddyPro FLUXNET output")
+_STANDARDS = ("FLUXNET", "AmeriFlux BASE", "europe-fluxdata", "EddyPro FLUXNET output", OWN_TABLE)
 
 
 @dataclass(frozen=True)

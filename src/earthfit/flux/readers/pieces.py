@@ -10,6 +10,7 @@ import numpy as np
 from earthfit.arrays import Floats
 from earthfit.errors import InputError
 from earthfit.flux.readers.names import candidates, classify, flag_column, kind_of
+from earthfit.flux.readers.site import is_site_name
 from earthfit.flux.variables import FLUXES, MDS_DRIVERS, VARIABLES
 from earthfit.io.columns import ColumnMap, stated_units
 from earthfit.io.reading import Omission
@@ -24,6 +25,7 @@ _STAMP_NAME = re.compile(
 )
 _POINTS = {"end": "end", "start": "start", "begin": "start", "middle": "middle", "mid": "middle"}
 FILLED = mark("filled before, with no flag to tell the measured values")
+OWN_TABLE, OWN_COLUMNS = "earthfit table", ["nee", "ustar", "ta", "vpd", "rg", "par"]
 
 _MOST_SENSORS = 4
 _NEARLY_AS_FULL = 0.85
@@ -60,6 +62,8 @@ class Piece:
         The header and the rows of units, which the files of one series share.
     point
         Where in its interval a stamp lies, if its name says.
+    max_flag
+        The worst quality flag to keep, for fluxes other than NEE. The filters see to that one.
     filled, flagged
         By header: how many values count as gaps for having been filled, or for their quality.
     """
@@ -69,6 +73,7 @@ class Piece:
     layout: tuple[tuple[str, ...], ...]
     stamps: Stamps
     point: str | None
+    max_flag: int
     columns: dict[str, Column] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     omissions: list[Omission] = field(default_factory=list)
@@ -95,17 +100,17 @@ def wanted_columns(names: Sequence[str], asked: Collection[str]) -> list[int]:
         if column < 3
         or is_time_name(name)
         or _STAMP_NAME.fullmatch(key(name))
-        or "BADM_LOC" in name
+        or is_site_name(name)
     }
     return sorted(column for column in chosen | flags | others if column is not None)
 
 
-def take_piece(table: Table, mapping: ColumnMap, extras: Sequence[str]) -> Piece:
+def take_piece(table: Table, mapping: ColumnMap, extras: Sequence[str], max_flag: int) -> Piece:
     """Read the stamps, a column for each variable that the table has, and the `extras`."""
     table.require_whole_rows()
     stamps, point = _stamps(table, mapping)
     layout = tuple(map(tuple, [table.names, *table.subheader]))
-    piece = Piece(table.name, _format(table), layout, stamps, point)
+    piece = Piece(table.name, _format(table), layout, stamps, point, max_flag)
     taken = {*stamps.columns, *(mapping.find(table, name) for name in mapping.headers)}
     given_flags = mapping.find(table, "nee_flag") if "nee_flag" in mapping.headers else None
     for variable in (name for name in VARIABLES if name != "nee_flag"):
@@ -199,7 +204,7 @@ def _add(
     elif has_flags and name in ("nee", "fc"):
         piece.columns[f"{name}_flag"] = Column(table.names[flagged or 0], "nee_flag", flags)
     elif has_flags and is_flux:
-        poor = np.isfinite(found.values) & (three_grades(flags) == 2)
+        poor = np.isfinite(found.values) & (three_grades(flags) > piece.max_flag)
         piece.flagged[header], found.values[poor] = int(poor.sum()), np.nan
     piece.columns[name] = found
 
@@ -223,7 +228,7 @@ def _stamps(table: Table, mapping: ColumnMap) -> tuple[Stamps, str | None]:
         if match and not table.is_empty(column)
     }
     if "time" in mapping.headers and (column := mapping.find(table, "time")) is not None:
-        return read_stamps(table, column), next((p for p, c in points.items() if c == column), None)
+        return find_stamps(table, column), next((p for p, c in points.items() if c == column), None)
     for point in ("end", "start", "middle"):
         if point in points:
             return read_stamps(table, points[point]), point
@@ -235,8 +240,8 @@ def _stamps(table: Table, mapping: ColumnMap) -> tuple[Stamps, str | None]:
 
 def _format(table: Table) -> str:
     keys = set(map(key, table.names))
-    if "timeend" in keys:
-        return "earthfit table"
+    if [key(name) for name in table.names if name][:7] == ["timeend", *OWN_COLUMNS]:
+        return OWN_TABLE
     if "co2flux" in keys and "date" in keys:
         return "EddyPro full output"
     if "badmlocationlat" in keys:

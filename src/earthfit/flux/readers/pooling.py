@@ -85,7 +85,7 @@ def _choices(piece: Piece) -> list[str]:
     chosen = in_a_row([column.header for column in piece.columns.values() if column.has_rivals])
     statements = [
         filled and tr("Values that were filled before count as gaps: {counts}.", counts=filled),
-        flagged and tr("Values with the worst flag count as gaps: {counts}.", counts=flagged),
+        flagged and tr("Values of too poor a quality count as gaps: {counts}.", counts=flagged),
         chosen and tr("Among several sensors, the choice is {names} (see --column).", names=chosen),
     ]
     return list(filter(None, statements))

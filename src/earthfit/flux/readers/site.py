@@ -7,15 +7,19 @@ from earthfit.flux.tower import Site
 from earthfit.io.cells import Cells
 from earthfit.io.numbers import looks_numeric
 from earthfit.io.tables import Table
+from earthfit.io.text import key
 from earthfit.language import mark, tr
 
 _FIELDS = {"LOCATION_LAT": "latitude", "LOCATION_LONG": "longitude", "UTC_OFFSET": "utc_offset"}
+_COLUMNS = {
+    key(header): name for field, name in _FIELDS.items() for header in (name, f"BADM_{field}")
+}
 _LABELS = {
     "latitude": mark("latitude"),
     "longitude": mark("longitude"),
     "utc_offset": mark("UTC offset"),
 }
-_LIMITS = {"latitude": 90, "longitude": 180, "utc_offset": 14}
+_LIMITS = {"latitude": 90, "longitude": 360, "utc_offset": 14}
 
 
 def from_badm(cells: Cells) -> dict[str, float] | None:
@@ -34,13 +38,20 @@ def from_badm(cells: Cells) -> dict[str, float] | None:
     }
 
 
-def from_eddypro(table: Table) -> dict[str, float]:
-    """Read the position that EddyPro's FLUXNET output repeats in every row."""
-    columns = {name: f"BADM_{field}" for field, name in _FIELDS.items()}
+def is_site_name(name: str) -> bool:
+    return key(name) in _COLUMNS
+
+
+def from_columns(table: Table) -> dict[str, float]:
+    """Read the site that EddyPro's FLUXNET output and earthfit's own table repeat in every row."""
+    # In any other table, a position may be that of a weather station or a grid point.
+    is_own = table.find(["timeend"]) is not None
     return {
-        name: float(np.fmax.reduce(table.numbers(table.names.index(header))))
-        for name, header in columns.items()
-        if header in table.names
+        _COLUMNS[key(name)]: float(np.fmax.reduce(table.numbers(column)))
+        for column, name in enumerate(table.names)
+        if key(name) in _COLUMNS
+        and (is_own or name.startswith("BADM"))
+        and table.is_numeric(column)
     }
 
 

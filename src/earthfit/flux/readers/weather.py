@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from earthfit.arrays import Floats, Times
+from earthfit.arrays import Floats, Times, run_lengths
 from earthfit.errors import InputError
-from earthfit.flux.tower import NIGHT_LIGHT, Site, run_lengths
+from earthfit.flux.tower import NIGHT_LIGHT, Site
 from earthfit.flux.variables import PAR_PER_WATT, VARIABLES, vapour_deficit
 from earthfit.language import mark, tr
 

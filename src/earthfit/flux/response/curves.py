@@ -7,9 +7,9 @@ import pandas as pd
 
 from earthfit.arrays import Floats, Integers
 from earthfit.flux.response.sample import Sample
-from earthfit.models.network import fit_network
+from earthfit.models.network import fit_networks
 from earthfit.parallel import run_tasks
-from earthfit.validation.bootstrap import INTERVAL, interval
+from earthfit.validation.bootstrap import INTERVAL, copies, interval
 
 POINTS = 25
 LOW_LIGHT = 100.0
@@ -47,18 +47,19 @@ def fit_responses(
     ensembles = {tuple(free): free}
     for name, rival in apart.items():
         ensembles[(*(other for other in free if other != rival), name)] = [name]
+    stretched = {inputs: _stretched(sample, inputs) for inputs in ensembles}
     days, day = np.unique(sample.days, return_inverse=True)
     bins = {name: _bins(sample.x[:, column]) for column, name in enumerate(sample.drivers)}
     dim = sample.x[:, sample.drivers.index(sample.light or sample.drivers[0])] < LOW_LIGHT
 
     def member(number: int) -> tuple[dict[str, Floats], float, float]:
         rng = np.random.default_rng([seed, number])
-        weights = np.bincount(rng.integers(len(days), size=len(days)), minlength=len(days))[day]
+        weights = copies(rng, len(days))[day]
         means, low_light = {}, np.nan
         for inputs, shown in ensembles.items():
-            slopes = _slopes(
-                sample, inputs, weights.astype(float), hidden, int(rng.integers(2**31))
-            )
+            (x, stretch), start = stretched[inputs], int(rng.integers(2**31))
+            (network,) = fit_networks(x, sample.y, seeds=[start], hidden=hidden, counts=weights)
+            slopes = network.slopes(x) * stretch
             for name in shown:
                 # The rows keep their resampled weights, and a little more so that no bin is empty.
                 own, weight, places = slopes[:, inputs.index(name)], weights + 1e-6, bins[name]
@@ -83,10 +84,8 @@ def fit_responses(
     return Responses(pd.concat(curves, names=["driver"]), light, apart)
 
 
-def _slopes(
-    sample: Sample, inputs: tuple[str, ...], weights: Floats, hidden: int, seed: int
-) -> Floats:
-    """Fit one network, and return its slopes (row, input) in the data's units."""
+def _stretched(sample: Sample, inputs: tuple[str, ...]) -> tuple[Floats, Floats]:
+    """Return the `inputs` as the networks see them, and their slopes by the drivers."""
     x = sample.x[:, sample.columns(inputs)]
     stretch = np.ones_like(x)
     if sample.light in inputs:
@@ -95,7 +94,7 @@ def _slopes(
         column = inputs.index(sample.light)
         par = np.maximum(x[:, column], 0) + _BEND
         x[:, column], stretch[:, column] = np.log(par), 1 / par
-    return fit_network(x, sample.y, seed=seed, hidden=hidden, weights=weights).slopes(x) * stretch
+    return x, stretch
 
 
 def _independent(sample: Sample) -> tuple[list[str], dict[str, str]]:

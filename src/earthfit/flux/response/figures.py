@@ -19,7 +19,7 @@ from earthfit.flux.response.result import Drivers
 from earthfit.flux.variables import VARIABLES
 from earthfit.language import tr
 from earthfit.report.figures import BLUE, GREY, INK, ORANGE, RED, panel_grid
-from earthfit.report.wording import month_name, printed_unit, shorten
+from earthfit.report.wording import capitalised, month_name, printed_unit, shorten
 
 PER_ROW = 4
 
@@ -129,9 +129,7 @@ def draw_fit(result: Drivers, published: Published, figure: Figure) -> None:
         colour = BLUE if axes is grid[-1] else ORANGE
         axes.plot(observed, predicted, ".", color=colour, ms=1.2, rasterized=True)
         axes.axline((observed.mean(),) * 2, slope=1, color=INK, lw=0.6)
-        axes.set_title(
-            f"{name[0].upper()}{name[1:]}: R² {fit_scores(observed, predicted)['r2']:.2f}"
-        )
+        axes.set_title(f"{capitalised(name)}: R² {fit_scores(observed, predicted)['r2']:.2f}")
     figure.supxlabel(tr("Observed {flux}", flux=with_unit(result.target, result.flux)), size=8)
     grid[0].set_ylim(grid[0].get_xlim())
     grid[0].set_ylabel(tr("Predicted"))

@@ -6,14 +6,16 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from scipy.sparse.csgraph import connected_components
 
 from earthfit.arrays import Floats, Integers, Mask
 from earthfit.errors import InputError
 from earthfit.flux.readers.names import kind_of
 from earthfit.flux.response.sample import Sample
-from earthfit.models.network import fit_network
+from earthfit.flux.response.trees import grow_trees
+from earthfit.models.network import fit_networks
 from earthfit.parallel import run_tasks
-from earthfit.validation.bootstrap import interval, resampled_sums
+from earthfit.validation.bootstrap import day_blocks, estimate
 
 Predictor = Callable[[Floats], Floats]
 Learner = Callable[[Floats, Floats], Predictor]
@@ -22,7 +24,6 @@ FOLDS, BLOCK_DAYS, SHUFFLES = 5, 5, 5
 DECOY_PAIRS, DECOY_DAYS = 8, 10
 COLLINEAR = 0.7
 
-_TREES = {"max_depth": 4, "eta": 0.1, "min_child_weight": 20, "max_bin": 64, "nthread": 1}
 _HUMIDITY = {"vpd", "ta", "rh"}
 
 
@@ -41,8 +42,7 @@ class Folds:
         kind = kind or ("years" if np.sum(rows > rows.max() / 4) >= 3 else "days")
         if kind == "years" and len(rows) < 2:
             raise InputError("--hold-out years needs two years or more. Pass --hold-out days.")
-        days, day = np.unique(sample.days, return_inverse=True)
-        block = day // int(np.clip(len(days) // (4 * FOLDS), 1, BLOCK_DAYS))
+        block = day_blocks(np.unique(sample.days, return_inverse=True)[1], BLOCK_DAYS)
         return cls(kind, (year if kind == "years" else block) % FOLDS, block)
 
     def held_out(self) -> list[Mask]:
@@ -51,10 +51,7 @@ class Folds:
     def share(self, terms: Floats, y: Floats, seed: int) -> Floats:
         """Return the sums of `terms` (row, term) over that of y's squares: value, lower, upper."""
         both = np.column_stack([terms, (y - y.mean()) ** 2])
-        sums = resampled_sums(both, self.block, seed=seed)
-        with np.errstate(divide="ignore", invalid="ignore"):
-            bounds = interval(sums[:, :-1] / sums[:, -1:])
-        return np.column_stack([terms.sum(axis=0) / both[:, -1].sum(), *bounds])
+        return estimate(lambda sums: sums[:, :-1] / sums[:, -1:], both, self.block, seed=seed).T
 
 
 @dataclass(frozen=True)
@@ -67,9 +64,7 @@ class Ranking:
 
 
 def boosted_trees(x: Floats, y: Floats) -> Predictor:
-    import xgboost
-
-    return xgboost.train(_TREES, xgboost.DMatrix(x, y, nthread=1), 80).inplace_predict
+    return grow_trees(x, y, depth=4, leaf_weight=20, trees=80).inplace_predict
 
 
 def from_estimator(estimator: Any) -> Learner:
@@ -151,10 +146,9 @@ def collinear_groups(sample: Sample) -> list[list[str]]:
     humidity = np.array([kind_of(name) in _HUMIDITY for name in sample.drivers])
     if humidity.sum() >= 3:
         linked |= np.outer(humidity, humidity)
-    for _ in sample.drivers:
-        linked = linked @ linked
-    members = dict.fromkeys(tuple(np.compress(row, sample.drivers).tolist()) for row in linked)
-    return [list(group) for group in members if len(group) > 1]
+    count, group = connected_components(linked)
+    members = [np.compress(group == number, sample.drivers).tolist() for number in range(count)]
+    return [names for names in members if len(names) > 1]
 
 
 def held_out_skill(
@@ -165,7 +159,7 @@ def held_out_skill(
 
     def predict(test: Mask) -> Floats:
         x, y = sample.x[~test], sample.y[~test]
-        networks = [fit_network(x, y, seed=seed + n, hidden=hidden) for n in range(5)]
+        networks = fit_networks(x, y, seeds=range(seed, seed + 5), hidden=hidden)
         cycle = pd.Series(y).groupby(sample.hours[~test]).mean().reindex(sample.hours[test])
         by_networks = np.mean([network.predict(sample.x[test]) for network in networks], axis=0)
         return np.column_stack([by_networks, cycle.fillna(y.mean())])
@@ -185,19 +179,15 @@ def held_out_skill(
 
 
 def fit_scores(observed: Floats, predicted: Floats) -> dict[str, float]:
-    """Return R2, RMSE, MAE and Willmott's index of agreement.
+    """Return R2, RMSE, MAE and Willmott's index of agreement, averaged over any first axis.
 
     >>> fit_scores(np.array([1.0, 2.0, 3.0]), np.array([2.0, 2.0, 2.0]))["ia"]
     0.0
     """
     error, mean = predicted - observed, observed.mean()
-    potential = np.mean((abs(predicted - mean) + abs(observed - mean)) ** 2)
-    mse = float(np.mean(error**2))
+    potential = np.mean((abs(predicted - mean) + abs(observed - mean)) ** 2, axis=-1)
+    mse = np.mean(error**2, axis=-1)
     with np.errstate(divide="ignore", invalid="ignore"):
-        r2, agreement = 1 - mse / np.array([observed.var(), potential])
-    return {
-        "r2": float(r2),
-        "rmse": mse**0.5,
-        "mae": float(abs(error).mean()),
-        "ia": float(agreement),
-    }
+        r2, agreement = 1 - mse / observed.var(), 1 - mse / potential
+    scores = {"r2": r2, "rmse": np.sqrt(mse), "mae": abs(error).mean(axis=-1), "ia": agreement}
+    return {name: float(np.mean(score)) for name, score in scores.items()}

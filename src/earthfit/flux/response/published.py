@@ -1,19 +1,20 @@
 """The method of Qi, Huang and Jia: XGBoost ranks the drivers, and networks give slopes."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import pairwise, product
+from itertools import chain, islice, pairwise, product
 
 import numpy as np
 import pandas as pd
 
-from earthfit.arrays import Floats, Integers, Mask
+from earthfit.arrays import Floats, Integers
 from earthfit.flux.options import DriversOptions
 from earthfit.flux.response.curves import saturation_point
 from earthfit.flux.response.importance import fit_scores
 from earthfit.flux.response.sample import Sample
+from earthfit.flux.response.trees import grow_trees
 from earthfit.language import mark
-from earthfit.models.network import Network, fit_by_descent, fit_network
+from earthfit.models.network import Network, fit_by_descent, fit_networks
 from earthfit.parallel import run_tasks
 
 SETS = {mark("training"): 5544, mark("test"): 1109, mark("validation"): 2376}
@@ -26,6 +27,10 @@ COMBINATIONS = (
     ("par", "vpd", "ta", "rh"), ("par", "vpd", "ta", "ts"),
 )  # fmt: skip
 MOST_ROWS = 12_000
+
+_BATCH = 20  # Networks in a task. They share the steps in Python, which no two threads can.
+
+Names = tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -73,23 +78,16 @@ def run_published(
     ranked = [tuple(splits.index[:size]) for size in range(1, len(splits) + 1)]
     usual = [names for names in COMBINATIONS if set(names) <= set(sample.drivers)]
     others = [tuple(names) for names in chosen or usual if set(names) not in map(set, ranked)]
-    scores, ensembles = [], {}
-    for names in dict.fromkeys([*ranked, *others]):
-        own = x[:, sample.columns(names)]
-        ensembles[names] = _train(own, y, member == 0, member == 1, options)
-        scores += [
-            {"drivers": " + ".join(names), "kind": "rank order" if names in ranked else "chosen"}
-            | row
-            for row in _score(ensembles[names], own, y, member)
-        ]
+    inputs = {names: x[:, sample.columns(names)] for names in [*ranked, *others]}
+    ensembles, scores = _train(inputs, y, member, options)
+    scores.insert(1, "kind", np.where(scores["drivers"].isin(ranked), "rank order", "chosen"))
+    scores["drivers"] = scores["drivers"].map(" + ".join)
 
-    predictions = _predictions(ensembles[ranked[-1]], x[:, sample.columns(ranked[-1])], ranked[-1])
+    predictions = _predictions(ensembles[ranked[-1]], inputs[ranked[-1]], ranked[-1])
     predictions.insert(0, "observed", y)
     predictions.insert(0, "set", np.array(list(SETS))[member])
     light = _light(predictions, sample.light) if sample.light else {}
-    return Published(
-        grid, splits, pd.DataFrame(scores), predictions.set_axis(sample.end[rows]), light
-    )
+    return Published(grid, splits, scores, predictions.set_axis(sample.end[rows]), light)
 
 
 def _predictions(networks: list[Network], x: Floats, names: Sequence[str]) -> pd.DataFrame:
@@ -103,63 +101,66 @@ def _search(
     x: Floats, y: Floats, member: Integers, jobs: int | None
 ) -> tuple[pd.DataFrame, Integers]:
     """Return the grid's test errors, and how often the best model splits on each driver."""
-    import xgboost
+    training, test = member == 0, member == 1
 
-    def grow(setting: tuple[int, int], trees: int) -> "xgboost.Booster":
+    def assess(setting: tuple[int, int]) -> tuple[list[float], Integers]:
         depth, weight = setting
-        tuning = {
-            "max_depth": depth,
-            "min_child_weight": weight,
-            "eta": 0.1,
-            "max_bin": 64,
-            "nthread": 1,
-        }
-        return xgboost.train(
-            tuning, xgboost.DMatrix(x[member == 0], y[member == 0], nthread=1), trees
-        )
-
-    def errors(setting: tuple[int, int]) -> list[float]:
         # The first trees of a large model are the smaller models.
-        booster, test = grow(setting, TREES[-1]), x[member == 1]
-        stage, found = None, []
+        booster = grow_trees(
+            x[training], y[training], depth=depth, leaf_weight=weight, trees=TREES[-1]
+        )
+        stage, errors = None, []
         for added in pairwise([0, *TREES]):
-            stage = booster.inplace_predict(test, iteration_range=added, base_margin=stage)
-            found.append(float(np.sqrt(np.mean((stage - y[member == 1]) ** 2))))
-        return found
+            stage = booster.inplace_predict(x[test], iteration_range=added, base_margin=stage)
+            errors.append(float(np.sqrt(np.mean((stage - y[test]) ** 2))))
+        splits = booster[: TREES[int(np.argmin(errors))]].get_score(importance_type="weight")
+        return errors, np.array([splits.get(f"f{n}", 0) for n in range(x.shape[1])], np.int64)
 
     settings = list(product(DEPTHS, LEAF_WEIGHTS))
-    found = run_tasks(errors, settings, jobs=jobs, label="Searching XGBoost's grid")
+    found = run_tasks(assess, settings, jobs=jobs, label="Searching XGBoost's grid")
+    rmse = np.array([errors for errors, _ in found])
     grid = pd.DataFrame(
         product(DEPTHS, LEAF_WEIGHTS, TREES), columns=["depth", "leaf_weight", "trees"]
     )
-    grid = grid.assign(rmse=np.ravel(found)).sort_values("rmse", kind="stable", ignore_index=True)
-    depth, weight, trees = (int(grid[name][0]) for name in ("depth", "leaf_weight", "trees"))
-    counts = grow((depth, weight), trees).get_score(importance_type="weight")
-    return grid, np.array([counts.get(f"f{column}", 0) for column in range(x.shape[1])], np.int64)
+    grid = grid.assign(rmse=rmse.ravel()).sort_values("rmse", kind="stable", ignore_index=True)
+    return grid, found[rmse.min(axis=1).argmin()][1]
 
 
 def _train(
-    x: Floats, y: Floats, training: Mask, test: Mask, options: DriversOptions
-) -> list[Network]:
-    def train(number: int) -> Network:
-        shared = {"seed": options.seed * options.repeats + number, "hidden": options.hidden}
+    inputs: Mapping[Names, Floats], y: Floats, member: Integers, options: DriversOptions
+) -> tuple[dict[Names, list[Network]], pd.DataFrame]:
+    """Return the networks for each combination of drivers, and their mean scores in each set."""
+    sets = {
+        names: [(x[member == number], y[member == number]) for number in range(len(SETS))]
+        for names, x in inputs.items()
+    }
+
+    first = options.seed * options.repeats
+    seeds = range(first, first + options.repeats)
+    batches = [seeds[start : start + _BATCH] for start in range(0, len(seeds), _BATCH)]
+
+    def train(task: tuple[Names, range]) -> tuple[list[Network], list[dict[str, float]]]:
+        names, batch = task
+        training, test, _ = sets[names]
         if options.paper_training:
-            return fit_by_descent(x[training], y[training], x[test], y[test], **shared)
-        return fit_network(x[training], y[training], weights=None, **shared)
+            networks = fit_by_descent(*training, *test, seeds=batch, hidden=options.hidden)
+        else:
+            networks = fit_networks(*training, seeds=batch, hidden=options.hidden)
+        return networks, [
+            fit_scores(observed, np.array([network.predict(x) for network in networks]))
+            for x, observed in sets[names]
+        ]
 
-    label = "Training the paper's networks"
-    return run_tasks(train, range(options.repeats), jobs=options.jobs, label=label)
-
-
-def _score(
-    networks: list[Network], x: Floats, y: Floats, member: Integers
-) -> list[dict[str, object]]:
-    rows = []
-    for number, name in enumerate(SETS):
-        inputs, observed = x[member == number], y[member == number]
-        each = pd.DataFrame([fit_scores(observed, network.predict(inputs)) for network in networks])
-        rows.append({"set": name, "rows": len(observed)} | each.mean().to_dict())
-    return rows
+    tasks = list(product(inputs, batches))
+    found = iter(run_tasks(train, tasks, jobs=options.jobs, label="Training the paper's networks"))
+    ensembles, rows = {}, []
+    for names in inputs:
+        networks, scores = zip(*islice(found, len(batches)), strict=True)
+        ensembles[names] = list(chain(*networks))
+        for name, (x, _), own in zip(SETS, sets[names], zip(*scores, strict=True), strict=True):
+            means = pd.DataFrame(own).apply(np.average, weights=list(map(len, batches)))
+            rows.append({"drivers": names, "set": name, "rows": len(x), **means})
+    return ensembles, pd.DataFrame(rows)
 
 
 def _light(predictions: pd.DataFrame, par: str) -> dict[str, float]:

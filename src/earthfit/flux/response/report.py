@@ -1,7 +1,5 @@
 """The sections of a driver analysis's report."""
 
-from functools import partial
-
 import numpy as np
 import pandas as pd
 
@@ -22,7 +20,7 @@ from earthfit.language import tr
 from earthfit.report.figures import picture
 from earthfit.report.page import Listing, Picture, Section
 from earthfit.report.sections import methods_section
-from earthfit.report.wording import number, with_interval
+from earthfit.report.wording import number, ranged, with_interval
 
 _REFERENCES = [
     "Qi, Huang and Jia: net carbon exchange of urban green space, simulated by XGBoost and an "
@@ -60,7 +58,7 @@ def _importance(result: Drivers) -> Section:
     if result.published:
         caption += " " + tr("The published count of splits also rewards a driver for being noisy.")
     height = 1.1 + 0.22 * max(len(result.importance), 4)
-    drawn = picture("importance", caption, height, partial(figures.draw_importance, result))
+    drawn = picture("importance", caption, height, figures.draw_importance, result)
     ranked_by = tr("Your estimator") if "estimator" in result.run.in_memory else tr("Boosted trees")
     models = [ranked_by, tr("Networks"), tr("Mean daily cycle")]
     skill = Listing(
@@ -72,7 +70,7 @@ def _importance(result: Drivers) -> Section:
         [
             [
                 name,
-                with_interval(row["r2"], row["r2_lower"], row["r2_upper"]),
+                ranged(row, "r2"),
                 *(number(row[score]) for score in ("rmse", "mae", "ia")),
             ]
             for name, (_, row) in zip(models, result.skill.iterrows(), strict=True)
@@ -94,8 +92,8 @@ def _responses(result: Drivers) -> Section:
         )
     slopes = tr("The partial derivatives, averaged over the rows near each value, with 90% bands.")
     parts: list[str | Picture] = [
-        picture("responses", caption, _height(result), partial(figures.draw_responses, result)),
-        picture("derivatives", slopes, _height(result), partial(figures.draw_derivatives, result)),
+        picture("responses", caption, _height(result), figures.draw_responses, result),
+        picture("derivatives", slopes, _height(result), figures.draw_derivatives, result),
     ]
     if len(result.light) and result.light.loc["quantum_yield", "lower"] > 0:
         parts.append(_light(result.light))
@@ -145,13 +143,19 @@ def _published(result: Drivers, published: Published) -> Section:
         "{unseen}.",
         unseen=result.unseen,
     )
-    fit = picture("published_fit", caption, 2.2, partial(figures.draw_fit, result, published))
+    fit = picture("published_fit", caption, 2.2, figures.draw_fit, result, published)
     caption = tr(
         "The partial derivatives at each row, as the paper draws them. Where drivers determine "
         "each other, as VPD, Ta and RH do, their slopes trade off and mean little."
     )
-    draw = partial(figures.draw_published_slopes, result, published)
-    slopes = picture("published_derivatives", caption, _height(result), draw)
+    slopes = picture(
+        "published_derivatives",
+        caption,
+        _height(result),
+        figures.draw_published_slopes,
+        result,
+        published,
+    )
     return Section(
         tr("The published method"), [opening, _combinations(result, published), fit, slopes]
     )
@@ -187,9 +191,7 @@ def _selection(result: Drivers) -> Section:
         [[year, *(f"{n:,}" for n in row)] for year, *row in result.sample.counts.itertuples()],
     )
     caption = tr("The drivers' mean daily cycles, one line for each month of each year.")
-    cycles = picture(
-        "diurnal_cycles", caption, _height(result), partial(figures.draw_cycles, result)
-    )
+    cycles = picture("diurnal_cycles", caption, _height(result), figures.draw_cycles, result)
     return Section(tr("Selection"), [counts, cycles])
 
 

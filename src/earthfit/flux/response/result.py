@@ -13,7 +13,7 @@ from earthfit.flux.response.sample import Sample
 from earthfit.language import tr
 from earthfit.report.page import Section
 from earthfit.report.result import Result
-from earthfit.report.wording import in_a_row, number, with_interval
+from earthfit.report.wording import in_a_row, number, ranged, with_interval
 
 
 @dataclass(frozen=True, repr=False)
@@ -82,7 +82,7 @@ class Drivers(Result):
 
     @property
     def finding(self) -> str:
-        r2 = with_interval(*self.skill.iloc[0][["r2", "r2_lower", "r2_upper"]])
+        r2 = ranged(self.skill.iloc[0], "r2")
         if not self.has_skill:
             return tr(
                 "These drivers do not predict {flux} on {unseen}: R² is {r2}. Their ranking and "
