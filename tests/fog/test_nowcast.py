@@ -173,6 +173,31 @@ def test_unnamed_tables_in_local_time_are_read_alike_later(region):
         fog.predict(result, here[:100], there[:100])
 
 
+@pytest.mark.usefixtures("_hasty")
+def test_no_job_calls_times_utc_whose_zone_is_unknown(region):
+    here = region[0][:4000].drop(columns="utc_offset")
+    here["time"] = here["time"].dt.tz_localize(None)
+    nowcast = fog.nowcast(here, lead=1, threshold=1000)
+    for result, table, column, key in [
+        (fog.climatology(here), "events", "end", "end"),
+        (
+            fog.diagnose(here, dense=100, folds=3, published=False),
+            "probabilities",
+            "time",
+            "finding",
+        ),
+        (nowcast, "forecasts", "issued", "test_from"),
+        (fog.predict(nowcast, here[-200:]), "warnings", "issued", "issued"),
+    ]:
+        assert result.tables()[table][column].dt.tz is None
+        assert not result.summary[key].endswith("Z")
+
+
+def test_a_neighbour_is_known_however_its_name_is_spelled(trained, region):
+    here, there = (until(table, days=3) for table in region)
+    assert not fog.predict(trained, here, there.assign(station="SIMULATED-B")).missing
+
+
 def test_what_cannot_be_learned_is_refused(region):
     here, there = region
     local = there.drop(columns="utc_offset").assign(time=there["time"].dt.tz_localize(None))

@@ -18,6 +18,7 @@ def isd_line(time="202001020600", kind="FM-15", visibility="000400", air="+0050"
     )
 
 
+VISIBILITY, AIR = "visibility (m)", "air_temperature (degC)"
 METAR = "EHAM 020600Z 09004KT 0400 R18/0550N FG VV001 05/04 Q1020 TEMPO 0100"
 # Each made-up sample is of 06:00 UTC on 2 January 2020: 400 m, 5 °C, and about 2 m/s from the east.
 SAMPLES = {
@@ -199,6 +200,9 @@ def column_of(header, values, **others):
         ("wind_speed_ms", 2, "wind_speed", 2),
         ("风速(级)", 2, "wind_speed", 2.5),
         ("cloud (percent)", 50, "cloud_cover", 4),
+        ("cloud", 0.5, "cloud_cover", 4),
+        ("cloud", 1, "cloud_cover", 1),
+        ("cloud", 10, "cloud_cover", 8),
     ],
 )
 def test_a_header_gives_its_unit_in_many_ways(header, written, variable, expected):
@@ -242,9 +246,92 @@ def test_a_clock_with_daylight_saving_is_noticed_and_placed():
         fog.inspect(wall, time_zone="Berlin")
 
 
+def by_the_wall(table, zone):
+    return table.drop(columns="utc_offset").assign(
+        time=table["time"].dt.tz_convert(zone).dt.tz_localize(None)
+    )
+
+
+@pytest.mark.parametrize("zone", ["Europe/Paris", "America/Chicago", "Australia/Adelaide"])
+def test_daylight_saving_is_noticed_by_the_hour_that_it_skips(zone, region):
+    truth = region[0][["time", VISIBILITY, "utc_offset"]][:8000]
+    wall = by_the_wall(truth, zone).drop_duplicates("time", keep="last")
+    with pytest.raises(InputError, match=r"no report at 2015-\S+ 02:00.*--time-zone"):
+        fog.inspect([wall[:3000], wall[3000:]])
+    placed = fog.inspect(wall, time_zone=zone).table.set_index("time")["visibility_min"]
+    assert len(placed) >= len(wall) - 1
+    assert placed.tolist() == truth.set_index("time")[VISIBILITY][placed.index].tolist()
+
+
+def test_daylight_saving_without_a_gap_is_noticed_by_the_daily_cycle(region):
+    wall = by_the_wall(region[0][["time", AIR, "utc_offset"]], "Europe/Berlin")
+    with pytest.raises(InputError, match="daily cycle"):
+        fog.inspect(wall[wall["time"].dt.hour % 3 == 0])
+
+
+def test_gaps_that_are_chance_or_habit_are_no_daylight_saving(region):
+    steady = by_the_wall(region[0][["time", VISIBILITY, AIR, "utc_offset"]][:4000], "Etc/GMT-1")
+    times, skipped = steady["time"].dt, steady["time"] == "2015-03-29 02:00"
+    for kept in [
+        steady[~skipped & (np.random.default_rng(0).random(4000) > 0.02)],
+        steady[(times.hour != 2) | (times.day_of_week != 6)].drop(columns=AIR),
+    ]:
+        assert len(fog.inspect(kept).table) == len(kept)
+
+
+def test_an_archive_ordered_in_local_time_is_not_taken_for_utc(region):
+    wall = by_the_wall(region[0][:3000], "America/New_York")["time"]
+    table = pd.DataFrame({"station": "JFK", "valid": wall, "vsby": 10})
+    with pytest.raises(InputError, match="--clock local --time-zone America/New_York"):
+        fog.inspect(table)
+    with pytest.raises(InputError, match="add --clock local"):
+        fog.inspect(table[:9], time_zone="America/New_York")
+    placed = fog.inspect(table, clock="local", time_zone="America/New_York").table
+    assert placed["time"].tolist() == region[0]["time"][:3000].tolist()
+
+
+def test_coded_reports_show_even_a_few_hours_of_summer_time():
+    times = pd.date_range(end="2020-03-08 16:00", periods=400, freq="h", tz="UTC")
+    wall = times.tz_convert("America/New_York").tz_localize(None)
+    table = pd.DataFrame({"time": wall, "metar": times.strftime("KJFK %d%H%MZ 09004KT 10SM")})
+    assert fog.inspect(table).table["time"].tolist() == times.tolist()
+
+
+def test_a_zone_is_obeyed_where_a_format_has_several_clocks(read):
+    assert read(SAMPLES["Chinese table"], time_zone="UTC")["time"].item().hour == 7
+
+
+def test_stations_stacked_without_a_known_column_are_not_merged():
+    both = pd.concat([column_of("vis_m", [v] * 9, place=p) for p, v in [("a", 200), ("b", 900)]])
+    with pytest.raises(InputError, match="--column station="):
+        fog.inspect(both)
+    assert len(fog.inspect(both, column="station=place").table) == 18
+
+
+def test_a_named_date_keeps_the_hour_beside_it(read):
+    table = read("Tag,hour,vis_m\n2020-01-02,6,400\n2020-01-02,7,500\n", column="time=Tag")
+    assert table["time"].dt.hour.tolist() == [6, 7]
+
+
+def test_the_units_of_a_dataset_are_honoured():
+    dataset = column_of("visibility", [0.4], wind_speed=10, cloud_cover=0.5, fog_reported=1)
+    dataset = dataset.set_index("time").tz_localize(None).to_xarray()
+    for name, unit in zip(dataset, ["km", "knots", "1", "1"], strict=True):
+        dataset[name].attrs["units"] = unit
+    (row,) = fog.inspect(dataset).table.to_dict("records")
+    assert (row["visibility_min"], row["wind_speed"], row["cloud_cover"]) == (400, 5.144, 4)
+
+
+def test_only_the_stations_with_a_zone_get_one():
+    zoned = column_of("vis_m", [400], station="a")
+    table = fog.inspect([zoned, zoned.assign(station="b", time="2020-01-01 00:00")]).table
+    assert [time.tz is None for time in table["time"]] == [False, True]
+
+
 def test_a_zone_leaves_a_format_in_utc_alone(read):
     text = SAMPLES["KNMI hourly"]
     pd.testing.assert_frame_equal(read(text, time_zone="Asia/Tokyo"), read(text))
+    pd.testing.assert_frame_equal(read(text, clock="local"), read(text))
 
 
 def test_times_without_a_zone_get_none_in_the_table_as_read(read):

@@ -26,11 +26,26 @@ def test_neither_unknown_outcomes_nor_attention_bias_the_probabilities():
     rng = np.random.default_rng(0)
     inputs = rng.normal(size=(20_000, 2)).astype(np.float32)
     truth = expit(np.column_stack([2 * inputs[:, 0] - 2, 1 - 2 * abs(inputs[:, 1])]))
-    known = (rng.random(truth.shape) < 0.6).astype(np.float32)
-    outcomes = (rng.random(truth.shape) < truth) * known
-    none = np.zeros((1, 2), bool)
-    examples = Examples(inputs, outcomes, known, 0.2 + outcomes[:, 0], none, np.float32(none))
-    network = Training(hidden=32, decay=0.1).fit(examples, np.arange(20_000), rng)
+    happened = rng.random(truth.shape) < truth
+    outcomes = np.where(rng.random(truth.shape) < 0.6, happened, np.nan).astype(np.float16)
+    none, weights = np.zeros((1, 2), bool), np.ones(2, np.float32)
+    examples = Examples(inputs, outcomes, weights, 0.2 + happened[:, 0], none, np.float32(none))
+    (network,) = Training(hidden=32, decay=0.1).fit(examples, [np.arange(20_000)], rng)
     errors = expit(network.logits(inputs)) - truth
     assert abs(errors).mean() < 0.03
     assert abs(errors.mean(axis=0)).max() < 0.015
+
+
+@pytest.mark.parametrize("steps", [3, 16, 21])
+def test_networks_that_take_turns_make_every_step_on_any_number_of_threads(steps, monkeypatch):
+    inputs = np.random.default_rng(0).random((60, 2), np.float32)
+    none, weights = np.zeros((1, 2), bool), np.ones(2, np.float32)
+    examples = Examples(inputs, np.float16(inputs), weights, np.ones(60), none, np.float32(none))
+
+    def fit(jobs):
+        rows = np.split(np.arange(60), 3)
+        return Training(hidden=4, steps=steps).fit(examples, rows, np.random.default_rng(1), jobs)
+
+    threaded = fit(jobs=7)
+    monkeypatch.setattr("earthfit.models.multilabel._STINTS", 1)
+    np.testing.assert_equal(threaded, fit(jobs=1))

@@ -1,6 +1,7 @@
 """Which of a station's hours are fog, and which of those are dense."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -83,7 +84,7 @@ class Census:
         assumptions += [*why, *bound_remarks(station, [dense, FOG_VISIBILITY])]
         return cls(station, hours, dense, min_humidity, assumptions)
 
-    @property
+    @cached_property
     def fog(self) -> pd.DataFrame:
         return self.hours[self.hours["fog"]]
 

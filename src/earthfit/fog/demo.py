@@ -9,7 +9,7 @@ import pandas as pd
 from earthfit.fog import climatology, diagnose, nowcast, predict
 from earthfit.fog.options import FOG_VISIBILITY
 from earthfit.fog.simulate import UPWIND_HOURS, foggy_region, knmi_text
-from earthfit.language import Voice, speaking, tr
+from earthfit.language import tr
 from earthfit.options import JobOptions
 from earthfit.report.demo import Shown
 from earthfit.report.folder import write_folder
@@ -30,8 +30,7 @@ def demonstrate(folder: Path, options: JobOptions) -> Iterator[Shown]:
     both = f"{alone} --neighbour inputs/{NEIGHBOUR}"
     foggy = (here.set_index("time")["visibility (m)"] < FOG_VISIBILITY).tz_localize(None)
     issued = _before_fog(foggy)
-    with speaking(Voice(options.language, "fog")):
-        truths = _truths(foggy, issued)
+    truths = _truths(foggy, issued)
 
     yield Shown(climatology(station, **common), truths[0], alone)
     yield Shown(diagnose(station, **common), truths[1], alone)

@@ -9,7 +9,7 @@ import pandas as pd
 
 from earthfit.fog.options import FOG_VISIBILITY, ReadOptions
 from earthfit.fog.readers import read_stations
-from earthfit.fog.station import HOUR_RULE, Station, clock_name
+from earthfit.fog.station import HOUR_RULE, Station, clock_name, stamped
 from earthfit.fog.variables import VARIABLES
 from earthfit.io.inputs import Data, Inputs
 from earthfit.report.inspection import Inspection, tally
@@ -39,9 +39,9 @@ def inspect(files: Data | Iterable[Data], **options: Any) -> Inspection:
     stations = list(chosen)
     present = [name for name in VARIABLES if any(station.has(name) for station in stations)]
     table = pd.concat([_as_read(station, present) for station in stations], ignore_index=True)
-    if zoned := any(station.zoned for station in stations):
-        table["time"] = table["time"].dt.tz_localize("UTC")
-    first, last = (f"{time:%Y-%m-%d %H:%M}" for time in table["time"].agg(["min", "max"]))
+    zoned = all(station.zoned for station in stations)
+    ends = [station.reports.index[end] for station in stations for end in (0, -1)]
+    first, last = (f"{time:%Y-%m-%d %H:%M}" for time in (min(ends), max(ends)))
     listed = [
         f"{name} ({VARIABLES[name].symbol})".removesuffix(" ()").replace("_min", "")
         for name in present
@@ -63,6 +63,7 @@ def inspect(files: Data | Iterable[Data], **options: Any) -> Inspection:
 
 def _as_read(station: Station, present: list[str]) -> pd.DataFrame:
     table = station.reports[list(dict.fromkeys([*_ALWAYS, *present]))]
+    table = table.set_axis(stamped(table.index, zoned=station.zoned))
     table = table.reset_index().assign(
         utc_offset=np.nan if station.utc_offset is None else station.utc_offset
     )

@@ -1,22 +1,17 @@
 """The options of the fog jobs."""
 
-from datetime import UTC, date, datetime
+from datetime import UTC, datetime
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import AfterValidator, Field
 
-from earthfit.options import ColumnOptions, JobOptions, Several, TimeZone
+from earthfit.options import ColumnOptions, JobOptions, Several, Text, TimeZone
 
 FOG_VISIBILITY = 1000
 """Metres. Fog is a visibility below this, in humid air."""
 
 MAX_LEAD = 12
 """Hours."""
-
-
-def _as_text(value: object) -> object:
-    """Accept what TOML and Python users write without quotes: station numbers and dates."""
-    return str(value) if isinstance(value, int | date) else value
 
 
 def _as_utc(text: str) -> str:
@@ -28,13 +23,13 @@ def _as_utc(text: str) -> str:
     return (time.astimezone(UTC) if time.tzinfo else time).replace(tzinfo=None).isoformat()
 
 
-Moment = Annotated[str, BeforeValidator(_as_text), AfterValidator(_as_utc)]
+Moment = Annotated[Text, AfterValidator(_as_utc)]
 
 
 class ReadOptions(ColumnOptions):
     """How station files are read."""
 
-    station: Annotated[str, BeforeValidator(_as_text)] | None = Field(
+    station: Text | None = Field(
         None, description="The station to use, where the files hold several."
     )
     utc_offset: float | None = Field(

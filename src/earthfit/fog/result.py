@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
-from functools import partial
 from typing import TYPE_CHECKING, Self
 
 import pandas as pd
@@ -13,7 +12,7 @@ from earthfit.language import mark, tr
 from earthfit.report.page import Listing, Picture, Section
 from earthfit.report.result import Result
 from earthfit.report.sections import assumed_and_left_out
-from earthfit.report.wording import number, with_interval
+from earthfit.report.wording import number, ranged
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -45,7 +44,7 @@ class FogResult(Result):
     Attributes
     ----------
     left_out
-        By station or file: the reason, and the number of rows, values or files.
+        By station or file: the reason, the number of rows, values or files, and any detail.
     """
 
     left_out: pd.DataFrame
@@ -56,7 +55,7 @@ class FogResult(Result):
         """Draw a figure of this result, named after the function that draws it."""
         from earthfit.report.figures import picture
 
-        return picture(draw.__name__, caption, height, partial(draw, self))
+        return picture(draw.__name__, caption, height, draw, self)
 
     def data_sections(self) -> list[Section]:
         """Return the sections on what was left out and what was assumed."""
@@ -66,7 +65,7 @@ class FogResult(Result):
                 tr(": ").join(map(tr, why.split(": "))),
                 f"{count:,}",
             ]
-            for name, why, count in self.left_out.to_numpy()
+            for name, why, count, _ in self.left_out.to_numpy()
         ]
         header = [tr("Station or file"), tr("What"), tr("Count")]
         listing = Listing(tr("Also in left_out.csv."), header, rows, text_columns=2)
@@ -80,9 +79,9 @@ def left_out_table(stations: Iterable[Station], accounts: Iterable[Account]) -> 
         unseen = {
             mark("reports without a visibility"): station.reports["visibility_min"].isna().sum()
         }
-        rows += [(station.name, why, n) for why, n in (station.dropped | unseen).items() if n]
-    rows += [(name, why, 1) for account in accounts for name, why, _ in account.skipped]
-    return pd.DataFrame(rows, columns=["source", "reason", "count"])
+        rows += [(station.name, why, n, "") for why, n in (station.dropped | unseen).items() if n]
+    rows += [(name, why, 1, how) for account in accounts for name, why, how in account.skipped]
+    return pd.DataFrame(rows, columns=["source", "reason", "count", "detail"])
 
 
 def score_header() -> list[str]:
@@ -94,15 +93,5 @@ def score_cells(row: pd.Series, intervals: Collection[str] = _SCORES) -> list[st
     return [ranged(row, name) if name in intervals else number(row[name]) for name in _SCORES]
 
 
-def ranged(row: pd.Series, score: str) -> str:
-    """Print a score with its interval."""
-    return with_interval(row[score], row[f"{score}_lower"], row[f"{score}_upper"])
-
-
 def span(times: pd.DatetimeIndex) -> str:
     return tr("{first} to {last}", first=f"{times[0]:%Y-%m-%d}", last=f"{times[-1]:%Y-%m-%d}")
-
-
-def sentence(text: str) -> str:
-    """Start with a capital, and leave the rest as it is."""
-    return text[:1].upper() + text[1:]

@@ -92,7 +92,7 @@ class Station:
 
     def until(self, time: pd.Timestamp) -> Self:
         """Return the record as it stood at `time`."""
-        return replace(self, reports=self.reports[self.reports.index <= time])
+        return replace(self, reports=self.reports.loc[:time])
 
     def between(self, first: pd.Timestamp, last: pd.Timestamp) -> Self:
         return replace(self, reports=self.reports.loc[first:last])
@@ -155,6 +155,15 @@ def station_key(name: str) -> str:
 def clock_name(*, zoned: bool) -> str:
     """Times whose zone is unknown stay as they are written, and must not be called UTC."""
     return "UTC" if zoned else tr("file time")
+
+
+def stamped(times: pd.DatetimeIndex, *, zoned: bool) -> pd.DatetimeIndex:
+    """Mark times as UTC for a table, unless their zone is unknown."""
+    return times.tz_localize("UTC") if zoned else times
+
+
+def iso_time(time: pd.Timestamp, *, zoned: bool) -> str:
+    return time.isoformat() + "Z" * zoned
 
 
 def called(name: str) -> str:

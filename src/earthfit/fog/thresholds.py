@@ -26,8 +26,8 @@ def below(lower: pd.Series, upper: pd.Series, metres: float) -> Floats:
     >>> below(pd.Series([0, 0, 100, 200]), pd.Series([100, 400, 200, 300]), 200)
     array([ 1., nan,  1.,  0.])
     """
-    unknown = lower.isna() | ((lower == 0) & (upper > metres))
-    return np.where(unknown, np.nan, lower < metres)
+    low, high = lower.to_numpy(), upper.to_numpy()
+    return np.where(np.isnan(low) | ((low == 0) & (high > metres)), np.nan, low < metres)
 
 
 def is_below(table: pd.DataFrame, metres: float) -> Floats:

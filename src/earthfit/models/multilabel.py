@@ -4,16 +4,27 @@ Rare outcomes borrow strength from common ones through the hidden layer that the
 scikit-learn's MLP, it takes missing outcomes and weights for each, and hides groups of inputs.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
+from threading import Lock
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from earthfit.arrays import Floats, Integers, Mask, Singles
+from earthfit.parallel import run_tasks
 
 _WARM_UP_STEPS = 50
 _STORED_DRAWS = 4096
+_STINTS = 8
+_ROWS_AT_ONCE = 4096
+
+
+Halves = NDArray[np.float16]
+_Batch = tuple[Singles, Singles, Singles, Singles]
+"""Inputs, outcomes, their weights, and the scale of each hidden unit, for some rows."""
 
 
 class Network(NamedTuple):
@@ -38,8 +49,10 @@ class Examples:
     ----------
     inputs
         (row, input), standardised and without gaps.
-    outcomes, weights
-        (row, outcome): a number from 0 to 1 and its weight, which is 0 where it is unknown.
+    outcomes
+        (row, outcome): a number from 0 to 1, or NaN where it is unknown.
+    weights
+        Of each outcome.
     attention
         How often to draw each row. Its weight is lowered to match, so this saves time on easy rows
         and biases nothing.
@@ -48,11 +61,16 @@ class Examples:
     """
 
     inputs: Singles
-    outcomes: Singles
+    outcomes: Halves
     weights: Singles
     attention: Floats
     outages: Mask
     outage_values: Singles
+
+    def weighted(self, rows: Integers) -> tuple[Singles, Singles]:
+        """Return the outcomes and weights of these rows, both 0 where an outcome is unknown."""
+        outcomes = self.outcomes.take(rows, axis=0).astype(np.float32)
+        return np.fmax(outcomes, 0), (outcomes >= 0) * self.weights
 
 
 @dataclass(frozen=True)
@@ -66,11 +84,34 @@ class Training:
     decay: float = 1.5
     dropout: float = 0.15
 
-    def fit(self, examples: Examples, rows: Integers, rng: np.random.Generator) -> Network:
-        """Train a network on these `rows`."""
-        network = self._initial(examples, rows, rng)
+    def fit(
+        self,
+        examples: Examples,
+        rows: Sequence[Integers],
+        rng: np.random.Generator,
+        jobs: int | None = None,
+    ) -> list[Network]:
+        """Train a network on each set of `rows`."""
+        members = list(zip(rows, rng.spawn(len(rows)), strict=True))
+        networks = [self._initial(examples, *member) for member in members]
+        descents = [
+            (Lock(), self._descend(network, self._batches(examples, *member)))
+            for network, member in zip(networks, members, strict=True)
+        ]
+
+        def advance(descent: tuple[Lock, Iterator[None]]) -> None:
+            lock, steps = descent
+            with lock:
+                list(islice(steps, self.steps // _STINTS + 1))
+
+        # The networks take turns, or the last of five would leave the second core idle.
+        run_tasks(advance, descents * _STINTS, jobs=jobs, label="Training")
+        return networks
+
+    def _descend(self, network: Network, batches: Iterator[_Batch]) -> Iterator[None]:
+        """Update the `network` in place, and pause after each step."""
         first, second = ([np.zeros_like(part) for part in network] for _ in range(2))
-        for step, batch in enumerate(self._batches(examples, rows, rng), start=1):
+        for step, batch in enumerate(batches, start=1):
             rate = self.rate * min(step / _WARM_UP_STEPS, 1 - (step - 1) / self.steps)
             unbiased = (1 - 0.99**step) ** 0.5
             parts = zip(network, _gradient(network, *batch), first, second, strict=True)
@@ -80,14 +121,15 @@ class Training:
                 if part.ndim == 2:
                     part *= 1 - rate * self.decay
                 part -= rate * unbiased * mean / (np.sqrt(square) + 1e-6)
-        return network
+            yield
 
     def _initial(self, examples: Examples, rows: Integers, rng: np.random.Generator) -> Network:
         inputs, outcomes = examples.inputs.shape[1], examples.outcomes.shape[1]
-        # A mask, since a copy of the rows in each thread would double the memory.
-        chosen = np.bincount(rows, minlength=len(examples.weights)).astype(np.float32)
-        happened = np.einsum("r,ro,ro->o", chosen, examples.weights, examples.outcomes)
-        known = np.einsum("r,ro->o", chosen, examples.weights)
+        happened, known = np.zeros((2, outcomes))
+        for some in np.array_split(rows, len(rows) // _ROWS_AT_ONCE + 1):
+            values, weights = examples.weighted(some)
+            happened += np.einsum("ro,ro->o", values, weights)
+            known += weights.sum(axis=0)
         parts = (
             rng.normal(0, (0.5 / inputs) ** 0.5, (inputs, self.hidden)),
             np.zeros(self.hidden),
@@ -98,31 +140,38 @@ class Training:
 
     def _batches(
         self, examples: Examples, rows: Integers, rng: np.random.Generator
-    ) -> Iterator[tuple[Singles, Singles, Singles, Singles]]:
+    ) -> Iterator[_Batch]:
         attention = examples.attention / examples.attention[rows].mean()
         drawn = rng.choice(rows, (self.steps, self.batch), p=attention[rows] / len(rows))
-        correction = (1 / attention[:, None]).astype(np.float32)
+        corrections = (1 / attention[drawn, None]).astype(np.float32)
+        del attention
+        shown = (~examples.outages).astype(np.float32)
+        instead = examples.outage_values * examples.outages
         # Drawing masks anew would cost as much as the step, so each takes a window of stored ones.
         kept = rng.random((_STORED_DRAWS + self.batch, self.hidden)) > self.dropout
-        kept_units = (kept / (1 - self.dropout)).astype(np.float32)
-        for batch in drawn:
-            pattern = rng.integers(len(examples.outages), size=self.batch)
-            inputs = examples.inputs[batch]
-            np.copyto(inputs, examples.outage_values[pattern], where=examples.outages[pattern])
+        kept_units = kept * np.float32(1 / (1 - self.dropout))
+        for batch, correction in zip(drawn, corrections, strict=True):
+            pattern = rng.integers(len(shown), size=self.batch)
+            inputs = examples.inputs.take(batch, axis=0)
+            inputs *= shown.take(pattern, axis=0)
+            inputs += instead.take(pattern, axis=0)
             units = kept_units[rng.integers(_STORED_DRAWS) :][: self.batch]
-            weights = examples.weights[batch] * correction[batch]
-            yield inputs, examples.outcomes[batch], weights, units
+            outcomes, weights = examples.weighted(batch)
+            yield inputs, outcomes, weights * correction, units
 
 
 def _gradient(
     network: Network, inputs: Singles, outcomes: Singles, weights: Singles, units: Singles
 ) -> Network:
     """Return the gradient of the weighted cross-entropy, with the hidden `units` scaled."""
-    hidden = inputs @ network.hidden_weights + network.hidden_bias
+    hidden = inputs @ network.hidden_weights
+    hidden += network.hidden_bias
     slope = (hidden > 0) * units
     hidden *= slope
-    logits = hidden @ network.output_weights + network.output_bias
+    logits = hidden @ network.output_weights
+    logits += network.output_bias
     error = (0.5 + 0.5 * np.tanh(0.5 * logits) - outcomes) * weights
-    inner = (error @ network.output_weights.T) * slope
+    inner = error @ network.output_weights.T
+    inner *= slope
     parts = inputs.T @ inner, inner.sum(axis=0), hidden.T @ error, error.sum(axis=0)
     return Network._make(parts)

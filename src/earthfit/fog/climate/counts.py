@@ -5,13 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from earthfit.arrays import Floats
+from earthfit.arrays import Floats, ratio
 from earthfit.fog.census import Census, is_fog
 from earthfit.fog.options import FOG_VISIBILITY
-from earthfit.fog.station import HOUR, Station
+from earthfit.fog.station import HOUR, Station, stamped
 from earthfit.fog.thresholds import count_events, is_below, resolves
 from earthfit.fog.wind import BEAUFORT, COMPASS, beaufort, sector
-from earthfit.validation.bootstrap import interval, resampled_sums
+from earthfit.validation.bootstrap import estimate
 
 HUMIDITY_CLASSES = ("below 90", "90-92", "93-95", "96-98", "99-100")
 FORCES = ("0", "1", "2", "3", "4+")
@@ -65,8 +65,8 @@ def daily_cycle(found: Floats, observed: Floats) -> Floats:
     """
     levels = np.ones(len(found))
     for _ in range(_FITTING_ROUNDS):
-        cycle = _ratio(found.sum(axis=0), levels @ observed)
-        levels = _ratio(found.sum(axis=1), observed @ cycle)
+        cycle = np.nan_to_num(ratio(found.sum(axis=0), levels @ observed))
+        levels = np.nan_to_num(ratio(found.sum(axis=1), observed @ cycle))
     level = levels @ observed.sum(axis=1) / max(observed.sum(), 1)
     return np.where(observed.any(axis=0), np.minimum(level * cycle, 1), np.nan)
 
@@ -77,7 +77,9 @@ def by_year(census: Census, seed: int) -> pd.DataFrame:
     Fog is seasonal, so a year is `complete`, and comparable, only if every month was observed.
     """
     local = census.station.local(census.hours.index)
-    hours = census.hours.assign(year=local.year, month=local.month, week=local.day_of_year // 7)
+    hours = census.hours[["fog", "dense"]].assign(
+        year=local.year, month=local.month, week=local.day_of_year // 7
+    )
     table = _rates(hours, ["year"])
     table["events"] = (
         census.fog.assign(year=hours["year"]).groupby("event")["year"].first().value_counts()
@@ -86,8 +88,7 @@ def by_year(census: Census, seed: int) -> pd.DataFrame:
     bounds, complete = [], []
     for _, year in hours.groupby("year"):
         terms = np.column_stack([year["fog"], np.ones(len(year))])
-        fog, observed = resampled_sums(terms, year["week"], seed=seed, resamples=400).T
-        bounds.append(interval(fog / observed))
+        bounds.append(estimate(lambda sums: ratio(*sums.T), terms, year["week"], seed=seed)[1:])
         months = np.bincount(year["month"], minlength=13)[1:]
         complete.append(months.min() >= _LEAST_OF_A_MONTH * np.median(months) > 0)
     table[["fog_rate_lower", "fog_rate_upper"]] = bounds
@@ -118,8 +119,8 @@ def events(census: Census) -> pd.DataFrame:
         return pd.arrays.IntegerArray(station.local(times).hour.to_numpy(int), unseen)
 
     return table.assign(
-        start=start.tz_localize("UTC"),
-        end=end.tz_localize("UTC"),
+        start=stamped(start, zoned=station.zoned),
+        end=stamped(end, zoned=station.zoned),
         dense_hours=table["dense_hours"].astype(int),
         duration=(end - start) // HOUR + np.minimum(step, _LONGEST_STEP),
         onset_hour=hour_if_seen(start, start - before),
@@ -149,10 +150,6 @@ def _by_year_month_hour(times: pd.DatetimeIndex, values: Floats) -> Floats:
     years, distinct = pd.factorize(times.year)
     cells = (12 * years + times.month - 1) * 24 + times.hour
     return np.bincount(cells, values, len(distinct) * 12 * 24).reshape(-1, 12, 24).astype(float)
-
-
-def _ratio(part: Floats, whole: Floats) -> Floats:
-    return np.divide(part, whole, out=np.zeros(len(part)), where=whole > 0)
 
 
 def _labelled(codes: np.ndarray, labels: Sequence[str]) -> pd.Categorical:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from earthfit.fog.census import Census
 from earthfit.fog.result import FogResult, span
-from earthfit.fog.station import called
+from earthfit.fog.station import called, iso_time
 from earthfit.fog.thresholds import MIN_EVENTS, effective_bound, events_in_words
 from earthfit.language import mark, tr
 from earthfit.report.page import Section
@@ -72,8 +72,8 @@ class Climatology(FogResult):
         return {
             "finding": self.finding,
             "station": census.station.name,
-            "start": f"{census.hours.index[0].isoformat()}Z",
-            "end": f"{census.hours.index[-1].isoformat()}Z",
+            "start": iso_time(census.hours.index[0], zoned=census.station.zoned),
+            "end": iso_time(census.hours.index[-1], zoned=census.station.zoned),
             "utc_offset": census.station.utc_offset,
             "observed_hours": len(census.hours),
             "fog_hours": len(census.fog),

@@ -9,7 +9,6 @@ from scipy.cluster.vq import kmeans2
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.neural_network import MLPClassifier
 from sklearn.svm import SVC, LinearSVC
 from sklearn.tree import DecisionTreeClassifier
@@ -18,6 +17,7 @@ from sklearn.utils import gen_batches
 from earthfit.arrays import Floats, Integers, Mask
 from earthfit.language import mark
 from earthfit.parallel import Outcome, Task, run_tasks
+from earthfit.validation.series import finite_median
 
 LABELS = {
     "ensemble": mark("Ensemble"),
@@ -35,6 +35,8 @@ LABELS = {
 MOST_SVM_ROWS = 4000
 """The RBF SVM's time grows faster than the square of its rows, so it sees a sample of more."""
 
+_ROWS_IN_CACHE = 100
+
 
 class RadialNetwork(ClassifierMixin, BaseEstimator):
     """An RBF network: Gaussian units about k-means centres, and a logistic output."""
@@ -51,26 +53,38 @@ class RadialNetwork(ClassifierMixin, BaseEstimator):
         # Weighting the rows by C is the same as passing it, which scikit-learn 1.10 deprecates.
         weights = self.C * (np.ones(len(y)) if sample_weight is None else sample_weight)
         output = LogisticRegression(solver="newton-cholesky")
-        self.output_ = output.fit(rbf_kernel(X, self.centres_), y, weights)
+        self.output_ = output.fit(_gaussians(X, self.centres_), y, weights)
         self.classes_ = self.output_.classes_
         return self
 
     def predict_proba(self, X: Floats) -> Floats:
-        return self.output_.predict_proba(rbf_kernel(X, self.centres_))
+        return self.output_.predict_proba(_gaussians(X, self.centres_))
 
     def predict(self, X: Floats) -> Mask:
-        return self.output_.predict(rbf_kernel(X, self.centres_))
+        return self.output_.predict(_gaussians(X, self.centres_))
 
 
 class RadialMachine(SVC):
     """An SVM with ``gamma="auto"`` that decides by matrix products, many times faster."""
 
     def decision_function(self, X: Floats) -> Floats:
-        parts = (rbf_kernel(X[rows], self.support_vectors_) for rows in gen_batches(len(X), 1000))
-        return np.concatenate([part @ self.dual_coef_[0] for part in parts]) + self.intercept_
+        parts = (
+            _gaussians(X[rows], self.support_vectors_) @ self.dual_coef_[0]
+            for rows in gen_batches(len(X), _ROWS_IN_CACHE)
+        )
+        return np.concatenate(list(parts)) + self.intercept_
 
     def predict(self, X: Floats) -> Mask:
         return self.decision_function(X) > 0
+
+
+def _gaussians(points: Floats, centres: Floats) -> Floats:
+    """Return exp(-mean squared difference) for each point and centre."""
+    gamma = 1 / points.shape[1]
+    exponents = (2 * gamma * points) @ centres.T
+    exponents -= gamma * np.einsum("pi,pi->p", points, points)[:, None]
+    exponents -= gamma * np.einsum("ci,ci->c", centres, centres)
+    return np.exp(exponents, out=exponents)
 
 
 def classifiers(seed: int, *, paper: bool) -> dict[str, Any]:
@@ -116,5 +130,7 @@ def standardised(values: Floats, rows: Integers) -> Floats:
 
 
 def filled(values: Floats, rows: Integers) -> Floats:
-    medians = np.ma.median(np.ma.masked_invalid(values[rows]), axis=0).filled(0)
+    gappy = np.isnan(values).any(axis=0)
+    medians = np.zeros(values.shape[1])
+    medians[gappy] = np.nan_to_num(finite_median(values[rows][:, gappy].T))
     return np.where(np.isnan(values), medians, values)

@@ -48,7 +48,7 @@ def rates(rules: RuleSet, table: pd.DataFrame, dense: Mask, train: Integers) -> 
 
 @dataclass(frozen=True)
 class _Grower:
-    classes: pd.DataFrame
+    classes: Mapping[str, Integers]
     dense: Mask
     events: Integers
     candidates: Mapping[str, Mask]
@@ -65,15 +65,18 @@ class _Grower:
 
     def _best_split(self, name: str, matched: Mask) -> tuple[float, str, Mask]:
         """Return the largest fall in Gini impurity among the splits that pass the test."""
-        candidates, classes = self.candidates[name], self.classes[name].to_numpy()
+        candidates, classes = self.candidates[name], self.classes[name]
         size = candidates.shape[1]
         rows = matched & (classes < size)
-        labels, event = np.unique(self.events[rows], return_inverse=True)
-        if len(labels) < 2 * LEAST_EVENTS or not len(candidates):
+        # In time order, an event's hours follow each other.
+        event = np.cumsum(np.diff(self.events[rows], prepend=-1) != 0) - 1
+        count = event.max(initial=-1) + 1
+        if count < 2 * LEAST_EVENTS or not len(candidates):
             return 0, name, matched
         surprise = self.dense[rows] - self.dense[rows].mean()
+        cells = event * size + classes[rows]
         hours, excess = (
-            np.bincount(event * size + classes[rows], weights, len(labels) * size).reshape(-1, size)
+            np.bincount(cells, weights, count * size).reshape(-1, size)
             for weights in (None, surprise)
         )
         inside = hours.astype(float) @ candidates.T
@@ -92,9 +95,9 @@ class _Grower:
 def _scale(name: str, values: pd.Series) -> Scale:
     if PREDICTORS[name].period:
         return Scale(name)
-    known = values.dropna()
-    edges = known.quantile(_QUANTILES, "lower").round(PREDICTORS[name].digits).dropna()
-    return Scale(name, np.unique(edges))
+    known = np.sort(values.dropna().to_numpy())
+    edges = known[((len(known) - 1) * _QUANTILES).astype(int)] if len(known) else known
+    return Scale(name, np.unique(edges.round(PREDICTORS[name].digits)))
 
 
 def _candidates(scale: Scale) -> Mask:

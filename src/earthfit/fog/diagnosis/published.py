@@ -1,9 +1,8 @@
 """The paper's protocol: every fourth hour is the test, and dense hours are drawn to balance."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -83,10 +82,13 @@ def run_published(sample: Sample, options: DiagnoseOptions) -> Published | None:
     if table.empty or any(dense[rows].all() or not dense[rows].any() for rows in sides):
         return None
     values, names = table.to_numpy(float), list(classifiers(seed, paper=True))
-    fit = partial(_fit, values, dense, seed)
-    fits = fit_all(fit, [(name, train) for name in names], options.jobs, "The published method")
+    trained = [train, *(rows for rows, _ in by_event)]
+    tasks = [(name, rows) for name in names for rows in trained]
+    every = fit_all(partial(_fit, values, dense, seed), tasks, options.jobs, "The published method")
+    by_model = [every[start : start + len(trained)] for start in range(0, len(every), len(trained))]
+    fits = [own[0] for own in by_model]
     scores = _scores(sample, fits, train, test, seed).assign(model=names)
-    scores["event_accuracy"] = _event_accuracies(fit, names, dense, by_event, options.jobs)
+    scores["event_accuracy"] = [_event_accuracy(own[1:], by_event, dense) for own in by_model]
     tree, rules = read_tree(fits[names.index("cart")].model.tree_, list(table))
     table = pd.DataFrame(filled(values, train), columns=table.columns)
     judged = sample.judge(rules, table, train, test, seed).drop(columns="confirmed")
@@ -96,13 +98,11 @@ def run_published(sample: Sample, options: DiagnoseOptions) -> Published | None:
 
 
 class _Fit(NamedTuple):
-    """A trained classifier, and all hours as it takes them."""
+    """A trained classifier, and of each hour: whether it says dense, and its probability if any."""
 
     model: Any
-    inputs: Floats
-
-    def said(self, rows: Integers) -> Mask:
-        return self.model.predict(self.inputs[rows])
+    said: Mask
+    chances: Floats
 
 
 def _fit(values: Floats, dense: Mask, seed: int, task: tuple[str, Integers]) -> _Fit:
@@ -112,8 +112,11 @@ def _fit(values: Floats, dense: Mask, seed: int, task: tuple[str, Integers]) -> 
     rows, times = np.unique(
         oversampled(sampled(name, train, seed), dense, seed), return_counts=True
     )
-    model = classifiers(seed, paper=True)[name]
-    return _Fit(model.fit(inputs[rows], dense[rows], sample_weight=times), inputs)
+    model = classifiers(seed, paper=True)[name].fit(inputs[rows], dense[rows], sample_weight=times)
+    if not hasattr(model, "predict_proba"):
+        return _Fit(model, model.predict(inputs), np.full(len(inputs), np.nan))
+    chances = model.predict_proba(inputs)[:, 1]
+    return _Fit(model, chances > 0.5, chances)
 
 
 def _scores(
@@ -121,31 +124,19 @@ def _scores(
 ) -> pd.DataFrame:
     dense, tallies, accuracies = sample.dense, [], []
     balanced = [oversampled(rows, dense, seed) for rows in (train, test)]
-    for fit in fits:
-        said, chance = fit.said(np.arange(len(dense))), np.full(len(test), np.nan)
-        if hasattr(fit.model, "predict_proba"):
-            chance = fit.model.predict_proba(fit.inputs[test])[:, 1]
-        tallies.append(sample.tally(test, said[test], chance, np.array(dense[train].mean())))
+    for _, said, chances in fits:
+        tallies.append(sample.tally(test, said[test], chances[test], np.array(dense[train].mean())))
         accuracies.append([np.mean(said[rows] == dense[rows]) for rows in balanced])
     own = pd.DataFrame(accuracies, columns=list(ACCURACIES)[:2])
     return score_table(tallies, seed=seed).join(own)
 
 
-def _event_accuracies(
-    fit: Callable[[tuple[str, Integers]], _Fit],
-    names: list[str],
-    dense: Mask,
-    folds: list[Fold],
-    jobs: int | None,
-) -> list[float]:
-    def judge(task: tuple[str, Fold]) -> Mask:
-        name, (train, test) = task
-        return fit((name, train)).said(test)
-
-    said = fit_all(judge, list(product(names, folds)), jobs, "The same, by event")
-    truth = np.concatenate([dense[test] for _, test in folds])
-    by_model = np.concatenate(said).reshape(len(names), -1)
-    return [(own[truth].mean() + 1 - own[~truth].mean()) / 2 for own in by_model]
+def _event_accuracy(fits: list[_Fit], folds: list[Fold], dense: Mask) -> float:
+    """Return the balanced accuracy over the held-out hours of all `folds`."""
+    said = np.empty_like(dense)
+    for fit, (_, test) in zip(fits, folds, strict=True):
+        said[test] = fit.said[test]
+    return float(said[dense].mean() + 1 - said[~dense].mean()) / 2
 
 
 def read_tree(tree: Any, names: list[str]) -> tuple[Node, RuleSet]:

@@ -8,11 +8,11 @@ from earthfit.fog.diagnosis.held_out import INNER_FOLDS
 from earthfit.fog.diagnosis.predictors import PREDICTORS
 from earthfit.fog.diagnosis.published import ACCURACIES, Published, leaves
 from earthfit.fog.diagnosis.result import Diagnosis
-from earthfit.fog.result import PAPER, PLATT, SCORE_KEY, score_cells, score_header, sentence
+from earthfit.fog.result import PAPER, PLATT, SCORE_KEY, score_cells, score_header
 from earthfit.language import tr
 from earthfit.report.page import Listing, Section
 from earthfit.report.sections import methods_section
-from earthfit.report.wording import in_a_row
+from earthfit.report.wording import capitalised, in_a_row, percent, ranged
 
 _CART = (
     "Breiman, L., Friedman, J. H., Olshen, R. A. and Stone, C. J. (1984). Classification and "
@@ -53,9 +53,12 @@ def _rule_header() -> list[str]:
 
 
 def _rule_cells(rule: pd.Series) -> list[object]:
-    value, lower, upper = (f"{share:.0%}" for share in rule["precision":"precision_upper"])
-    precision = tr("{value} ({lower} to {upper})", value=value, lower=lower, upper=upper)
-    words = [sentence(rule["conditions"]), tr(rule["verdict"]), precision if rule["hours"] else ""]
+    precision = ranged(rule, "precision", percent)
+    words = [
+        capitalised(rule["conditions"]),
+        tr(rule["verdict"]),
+        precision if rule["hours"] else "",
+    ]
     return [*words, rule["events"], rule["dense_events"]]
 
 

@@ -9,12 +9,12 @@ from earthfit.fog.census import Census
 from earthfit.fog.diagnosis.growing import MORE
 from earthfit.fog.diagnosis.published import ACCURACIES, Published
 from earthfit.fog.diagnosis.sample import Sample
-from earthfit.fog.result import LEAST_SKILL, FogResult, ranged, span
-from earthfit.fog.station import called
+from earthfit.fog.result import LEAST_SKILL, FogResult, span
+from earthfit.fog.station import called, stamped
 from earthfit.fog.thresholds import effective_bound, events_in_words
 from earthfit.language import tr
 from earthfit.report.page import Section
-from earthfit.report.wording import number
+from earthfit.report.wording import number, ranged
 
 
 @dataclass(frozen=True, repr=False)
@@ -100,7 +100,8 @@ class Diagnosis(FogResult):
         }
 
     def tables(self) -> dict[str, pd.DataFrame]:
-        hours = self.probabilities.round(5).tz_localize("UTC").reset_index()
+        times = stamped(self.probabilities.index, zoned=self.census.station.zoned)
+        hours = self.probabilities.round(5).set_axis(times).reset_index()
         hours.insert(
             1, "event", self.census.hours.loc[self.probabilities.index, "event"].to_numpy()
         )

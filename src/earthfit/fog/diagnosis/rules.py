@@ -102,8 +102,8 @@ class Rule:
     def narrowed(self, name: str, allowed: Mask) -> "Rule":
         return Rule({**self.allowed, name: self.allowed.get(name, True) & allowed})
 
-    def matches(self, classes: pd.DataFrame) -> Mask:
-        matched = np.ones(len(classes), bool)
+    def matches(self, classes: Mapping[str, Integers]) -> Mask:
+        matched = np.ones(len(next(iter(classes.values()))), bool)
         for name, allowed in self.allowed.items():
             matched &= np.append(allowed, False)[classes[name]]
         return matched
@@ -125,9 +125,8 @@ class RuleSet:
         return tr("; ").join(parts) or tr("any fog")
 
 
-def classified(scales: Mapping[str, Scale], table: pd.DataFrame) -> pd.DataFrame:
-    columns = {name: scale.classes(table) for name, scale in scales.items()}
-    return pd.DataFrame(columns, range(len(table)))
+def classified(scales: Mapping[str, Scale], table: pd.DataFrame) -> dict[str, Integers]:
+    return {name: scale.classes(table) for name, scale in scales.items()}
 
 
 def merged(rules: Sequence[Rule]) -> list[Rule]:

@@ -11,10 +11,10 @@ from earthfit.errors import InputError
 from earthfit.fog.census import Census
 from earthfit.fog.diagnosis.predictors import conditions
 from earthfit.fog.diagnosis.rules import RuleSet
-from earthfit.fog.result import sentence
 from earthfit.fog.station import HOUR
 from earthfit.fog.thresholds import MIN_EVENTS
 from earthfit.language import tr
+from earthfit.report.wording import capitalised
 from earthfit.validation.binary import tally_groups
 from earthfit.validation.bootstrap import interval, resampled_sums
 
@@ -73,13 +73,25 @@ class Sample:
         self, rules: RuleSet, table: pd.DataFrame, train: Integers, test: Integers, seed: int
     ) -> pd.DataFrame:
         """Describe each rule by its `test` hours. Precision is the share that was dense."""
+        matches = rules.matches(table)
+        # For each rule, and lastly for all fog: the dense hours and the hours.
+        terms = np.array(
+            [
+                [own[test] & self.dense[test], own[test]]
+                for own in [*matches, np.ones(len(table), bool)]
+            ]
+        )
+        sums = resampled_sums(terms.reshape(-1, len(test)).T, self.events[test], seed=seed)
+        with np.errstate(invalid="ignore"):
+            *shares, usual = (sums[:, ::2] / sums[:, 1::2]).T
         rows = []
-        for rule, matched in zip(rules.rules, rules.matches(table), strict=True):
+        for rule, matched, drawn in zip(rules.rules, matches, shares, strict=True):
             learned = train[matched[train]]
             trained = self.dense[learned].mean() if len(learned) else np.nan
+            gain = drawn - usual if trained > self.dense[train].mean() else usual - drawn
             rows.append(
                 {"conditions": rules.words(rule), "verdict": rule.verdict}
-                | self._held_out(matched[test], test, trained > self.dense[train].mean(), seed)
+                | self._held_out(matched[test], test, drawn, gain)
                 | {"training_precision": trained, "training_events": len(set(self.events[learned]))}
             )
         judged = pd.DataFrame(rows).sort_values(
@@ -88,14 +100,14 @@ class Sample:
         judged.insert(0, "rule", range(1, len(judged) + 1))
         return judged
 
-    def _held_out(self, own: Mask, test: Integers, raises: bool, seed: int) -> dict[str, float]:
-        """Test a rule that matches its `own` hours, and `raises` or lowers the rate in training."""
+    def _held_out(self, own: Mask, test: Integers, drawn: Floats, gain: Floats) -> dict[str, float]:
+        """Test a rule that matches its `own` hours.
+
+        `drawn` is its precision in each resample, and `gain` how far that lies from the usual rate
+        on the side where it did in training.
+        """
         dense, events = self.dense[test], self.events[test]
-        terms = np.column_stack([own & dense, own, dense, np.ones(len(test))])
-        hits, hours, all_hits, all_hours = resampled_sums(terms, events, seed=seed).T
-        with np.errstate(invalid="ignore"):
-            precision = terms[:, 0].sum() / own.sum()
-            bounds, excess = interval(hits / hours), interval(hits / hours - all_hits / all_hours)
+        precision, bounds = dense[own].mean() if own.any() else np.nan, interval(drawn)
         support = len(set(events[own]))
         if precision in (0, 1):  # Resampling would find no doubt at all.
             bounds = np.sort([precision, abs(precision - 1 + 0.05 ** (1 / support))])
@@ -107,13 +119,13 @@ class Sample:
             "hours": int(own.sum()),
             "events": support,
             "dense_events": len(set(events[own & dense])),
-            "confirmed": support >= MIN_EVENTS and bool(excess[0] > 0 if raises else excess[1] < 0),
+            "confirmed": support >= MIN_EVENTS and bool(interval(gain)[0] > 0),
         }
 
 
 def _require_both_kinds(census: Census, fog: pd.DataFrame) -> None:
     dense, other = (fog.loc[fog["dense"] == kind, "event"].nunique() for kind in (1, 0))
-    name = sentence(census.station.label)
+    name = capitalised(census.station.label)
     if fog.empty:
         raise InputError(f"{name} has no fog in any observed hour, of {len(census.hours):,}.")
     if min(dense, other) < MIN_EVENTS:

@@ -18,7 +18,7 @@ _MONTHS_OF_A_YEAR = 11
 _WIDEST = 5
 """Standard deviations beyond which an input is cut."""
 
-_BLOCK = 4096
+_BLOCK = 2048
 _PATTERNS = 512
 _OUTAGE_RATE, _VISIBILITY_OUTAGE_RATE, _NEIGHBOUR_OUTAGE_RATE = 0.015, 0.01, 0.05
 _HUMIDITY = ("dew_point", "relative_humidity")
@@ -144,15 +144,16 @@ class Design:
         inputs = np.empty((len(working), len(columns) + len(self.sensors)), np.float32)
         centres, scales = (np.array(each, np.float32) for each in (self.centres, self.scales))
         for rows in blocks(len(working)):
-            scaled = (np.column_stack([column[rows] for column in columns]) - centres) / scales
-            inputs[rows, : len(columns)] = np.nan_to_num(scaled).clip(-_WIDEST, _WIDEST)
+            scaled = (np.array([column[rows] for column in columns]).T - centres) / scales
+            scaled[np.isnan(scaled)] = 0
+            inputs[rows, : len(columns)] = scaled.clip(-_WIDEST, _WIDEST)
         inputs[:, len(columns) :] = ~working[self.sensors].to_numpy()
         return inputs
 
 
-def blocks(rows: int) -> Iterator[slice]:
+def blocks(rows: int) -> list[slice]:
     """Cut a long record into pieces that fit the processor's cache."""
-    return (slice(start, start + _BLOCK) for start in range(0, rows, _BLOCK))
+    return [slice(start, start + _BLOCK) for start in range(0, rows, _BLOCK)]
 
 
 def _where_working(feature: Feature, rows: Mask, working: pd.DataFrame) -> Singles:

@@ -67,19 +67,27 @@ def clock_features(times: pd.DatetimeIndex, warming: Floats, seasonal: bool) -> 
     }
     if seasonal:
         features |= {"year_sin": np.sin(year), "year_cos": np.cos(year)}
+    # By hour of the day: the mean warming, and how it swings with the year's sine and cosine.
+    usual = _daily_waves() @ warming.reshape(3, -1).T
     for lead in _WARMING_LEADS:
-        features[f"warming_{lead}"] = _harmonics(times + pd.Timedelta(hours=lead)) @ warming
+        later = times + pd.Timedelta(hours=lead)
+        features[f"warming_{lead}"] = np.einsum("ts,ts->t", usual[later.hour], _seasons(later))
     yield from (Feature(name, (), pd.Series(values, times)) for name, values in features.items())
 
 
 def fit_warming(temperature: pd.Series, seasonal: bool) -> Floats:
     """Fit the change of temperature since the last reading to the time of day and year."""
     change = temperature.dropna().diff().dropna()
-    design = _harmonics(change.index)
-    if not seasonal:
-        design[:, design.shape[1] // 3 :] = 0
-    penalty = 10 * np.eye(design.shape[1])
-    return np.linalg.solve(design.T @ design + penalty, design.T @ change.clip(-8, 8).to_numpy())
+    seasons = _seasons(change.index) * [1, seasonal, seasonal]
+    hours, rises = change.index.hour, change.clip(-8, 8).to_numpy()
+    # Ridge regression on the seasons times the daily waves, summed hour by hour to save memory.
+    size = 3 * _daily_waves().shape[1]
+    normal, moment = 10 * np.eye(size), np.zeros(size)
+    for hour, waves in enumerate(_daily_waves()):
+        design = np.kron(seasons[hours == hour], waves)
+        normal += design.T @ design
+        moment += design.T @ rises[hours == hour]
+    return np.linalg.solve(normal, moment).astype(float)
 
 
 def has_history(now: pd.DataFrame) -> pd.Series:
@@ -104,10 +112,15 @@ def _angles(times: pd.DatetimeIndex) -> tuple[Floats, Floats]:
     return 2 * np.pi * (days % 1), 2 * np.pi * (days + 10) / 365.2425
 
 
-def _harmonics(times: pd.DatetimeIndex) -> Floats:
-    day, year = _angles(times)
-    daily = np.column_stack([wave(n * day) for n in (1, 2, 3, 4) for wave in (np.sin, np.cos)])
-    return np.hstack([daily, daily * np.sin(year)[:, None], daily * np.cos(year)[:, None]])
+def _daily_waves() -> Floats:
+    """Return the first four harmonics of the day: (hour, wave)."""
+    day = 2 * np.pi * np.arange(24) / 24
+    return np.column_stack([wave(n * day) for n in (1, 2, 3, 4) for wave in (np.sin, np.cos)])
+
+
+def _seasons(times: pd.DatetimeIndex) -> Floats:
+    _, year = _angles(times)
+    return np.column_stack([np.ones(len(times)), np.sin(year), np.cos(year)])
 
 
 def _mean(series: pd.Series, halflife: float) -> pd.Series:

@@ -7,7 +7,7 @@ from matplotlib.dates import DateFormatter, DayLocator
 from matplotlib.figure import Figure
 
 from earthfit.fog.nowcasting.result import Nowcast
-from earthfit.fog.station import HOUR
+from earthfit.fog.station import HOUR, stamped
 from earthfit.fog.thresholds import is_below
 from earthfit.language import tr
 from earthfit.report.figures import BLUE, GREEN, GREY, INK, ORANGE, PINK, RED, SKY
@@ -51,7 +51,7 @@ def foggiest_week(result: Nowcast, figure: Figure) -> None:
     leads = result.shown_leads[:3]
     by_lead = {lead: _by_valid_time(table, lead) for lead in leads}
     low = is_below(result.visibility, result.main_threshold)
-    seen = pd.Series(low, result.test_hours.tz_localize("UTC"))
+    seen = pd.Series(low, stamped(result.test_hours, zoned=result.model.zoned))
     end = seen.rolling("7D").sum().idxmax() + 6 * HOUR
     hours = slice(end - 7.5 * 24 * HOUR, end)
     week, seen = {lead: rows[hours] for lead, rows in by_lead.items()}, seen[hours]

@@ -3,12 +3,11 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from earthfit.errors import InputError
 from earthfit.fog.nowcasting.model import JOB, Model
-from earthfit.fog.nowcasting.neighbours import each_argument, joined, usable
+from earthfit.fog.nowcasting.neighbours import recorded, usable
 from earthfit.fog.nowcasting.result import Nowcast
 from earthfit.fog.nowcasting.targets import choose_targets
 from earthfit.fog.nowcasting.training import train
@@ -21,6 +20,7 @@ from earthfit.fog.thresholds import bound_remarks
 from earthfit.io.inputs import Data, Inputs
 from earthfit.language import mark, tr
 from earthfit.report.runs import Run
+from earthfit.report.wording import condensed
 
 _TEST_SHARE = 0.3
 _LEAST_TRAINING_DAYS = 60
@@ -48,7 +48,7 @@ def nowcast(
     True
     """
     settings = NowcastOptions.resolve(options)
-    inputs, around = Inputs.of(files), each_argument(neighbour)
+    inputs, around = Inputs.of(files), Inputs.each(neighbour)
     reading = read_stations(inputs, settings)
     station = reading.choose(settings.station)
     station.require_visibility()
@@ -65,19 +65,22 @@ def nowcast(
         Period.of(record, first, training.step)
         for record, first in [(training, station.hours.index[0]), (station, start)]
     )
-    probabilities = model.forecast(model.design.situation(station, neighbours), test.issued)
-    observed = np.column_stack([test.observed(target) for target in targets])
-    forecasts, warnings = model.tables(test.times, probability=probabilities, observed=observed)
+    chances = model.forecast(
+        model.design.situation(station, neighbours), test.issued, settings.jobs
+    )
+    scores = verify(model, chances, before, test, settings)
+    saved = train(station, neighbours, targets, settings) if settings.refit else model
+    forecasts, warnings = model.tables(test.times, chances, observed=test.outcomes(targets))
     remarks += _remarks(station, neighbours, model, start, settings)
     assumptions = [*reading.account.assumptions, *others.account.assumptions, *remarks]
     return Nowcast(
-        run=Run.record(JOB, settings, {"files": inputs} | joined(around)),
-        assumptions=list(dict.fromkeys(assumptions)),
+        run=Run.record(JOB, settings, {"files": inputs} | recorded(around)),
+        assumptions=condensed(assumptions),
         left_out=left_out_table([station, *neighbours.values()], [reading.account, others.account]),
-        model=train(station, neighbours, targets, settings) if settings.refit else model,
+        model=saved,
         forecasts=forecasts,
         warnings=warnings,
-        scores=verify(model, probabilities, before, test, settings.seed),
+        scores=scores,
         training_hours=before.times,
         visibility=test.hours.loc[test.issued, ["visibility_min", "visibility_max"]],
     )

@@ -6,15 +6,17 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from scipy.special import expit
 
 from earthfit.arrays import Floats, Mask, Singles
-from earthfit.errors import InputError
 from earthfit.fog.nowcasting.design import Design, Situation, blocks
 from earthfit.fog.nowcasting.targets import Target
+from earthfit.fog.station import stamped
 from earthfit.io.files import PathLike
 from earthfit.models.multilabel import Network
-from earthfit.models.store import StoredModel
+from earthfit.models.store import StoredModel, reporting_damage
+from earthfit.parallel import run_tasks
 
 JOB = "fog nowcast"
 DECIMALS = 5
@@ -46,30 +48,36 @@ class Model:
     calibration: Floats
     alert_levels: Floats
 
-    def forecast(self, situation: Situation, rows: Mask) -> Floats:
+    def forecast(self, situation: Situation, rows: Mask, jobs: int | None) -> Floats:
         """Return the probabilities issued at these `rows` of the timeline: (hour, target)."""
-        return self._probabilities(self.design.inputs(situation, rows))
+        inputs = self.design.inputs(situation, rows)
+        probabilities = np.empty((len(inputs), len(self.targets)))
+
+        def fill(block: slice) -> None:
+            probabilities[block] = self._probabilities(inputs[block])
+
+        run_tasks(fill, blocks(len(inputs)), jobs=jobs, label="Forecasting")
+        return probabilities
 
     def _probabilities(self, inputs: Singles) -> Floats:
         # In double precision, an hour's forecast does not depend on how many others come with it.
-        logits = np.zeros((len(inputs), len(self.targets)))
-        for rows in blocks(len(inputs)):
-            chunk = inputs[rows].astype(float)
-            logits[rows] = np.mean([network.logits(chunk) for network in self.networks], axis=0)
+        precise = inputs.astype(float)
+        logits = np.mean([network.logits(precise) for network in self.networks], axis=0)
         return calibrated(logits, self.calibration, self.targets)
 
     def tables(
-        self, issued: pd.DatetimeIndex, **columns: Floats
+        self, issued: pd.DatetimeIndex, probability: Floats, **others: Singles
     ) -> tuple[pd.DataFrame, pd.DataFrame]:
-        """Lay out `probability` and other `columns` (hour, target) as forecasts and as warnings."""
-        columns["alert"] = (columns["probability"] >= self.alert_levels).astype(float)
+        """Lay out `probability` and `others` (hour, target) as forecasts and as warnings."""
+        alert = (probability >= self.alert_levels).view(np.int8)
+        columns: dict[str, NDArray[Any]] = {"probability": probability, **others, "alert": alert}
         targets, tables = pd.DataFrame(self.targets), []
         for kept in (targets["warning"] == "", targets["warning"] != ""):
-            chosen = targets[kept]
-            table = {"issued": issued.tz_localize("UTC").repeat(len(chosen))}
-            table |= {name: np.tile(chosen[name], len(issued)) for name in ("lead", "threshold")}
-            table |= {name: values[:, kept].ravel() for name, values in columns.items()}
-            tables.append(pd.DataFrame(table, copy=False).astype({"alert": "int8"}))
+            chosen = targets.loc[kept, ["lead", "threshold"]].astype(np.int32)
+            table = {"issued": stamped(issued, zoned=self.zoned).repeat(len(chosen))}
+            table |= {name: np.tile(values, len(issued)) for name, values in chosen.items()}
+            table |= {name: values.compress(kept, 1).ravel() for name, values in columns.items()}
+            tables.append(pd.DataFrame(table, copy=False))
         forecasts, warnings = tables
         colours = targets["warning"][targets["warning"] != ""]
         warnings.insert(1, "warning", pd.array(np.tile(colours, len(issued)), "str"))
@@ -93,7 +101,7 @@ class Model:
         """Open the model that a nowcast saved."""
         stored = StoredModel.load(path, JOB)
         about, arrays = stored.description, stored.arrays
-        try:
+        with reporting_damage(path, JOB):
             layers = zip(*(arrays[name] for name in Network._fields), strict=True)
             model = cls(
                 str(about["station"]),
@@ -108,14 +116,10 @@ class Model:
             )
             width = len(model.design.centres) + len(model.design.sensors)
             model._probabilities(np.zeros((1, width), np.float32))
-        except (KeyError, TypeError, ValueError, AttributeError) as error:
-            raise InputError(
-                f"The model in {path} is damaged ({error}). Copy it again, or run earthfit {JOB}."
-            ) from error
         return model
 
 
-def calibrated(logits: Floats, calibration: Floats, targets: Sequence[Target]) -> Floats:
+def calibrated(logits: Floats | Singles, calibration: Floats, targets: Sequence[Target]) -> Floats:
     """Turn logits into probabilities that do not contradict each other.
 
     Denser fog is never likelier than thinner, nor is one hour likelier than a window around it.

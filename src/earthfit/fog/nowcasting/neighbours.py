@@ -1,27 +1,18 @@
 """The stations around the one that is forecast for."""
 
-import os
 from collections.abc import Iterable, Sequence
 
 from earthfit.errors import InputError
-from earthfit.fog.result import sentence
-from earthfit.fog.station import Station
-from earthfit.io.inputs import Data, Inputs
+from earthfit.fog.station import Station, station_key
+from earthfit.io.inputs import Inputs
+from earthfit.report.wording import capitalised
 
 MOST_NEIGHBOURS = 12
 
 
-def each_argument(neighbour: Data | Iterable[Data]) -> list[Inputs]:
-    """Keep the arguments apart, since nothing else parts tables that name no station."""
-    single = isinstance(neighbour, str | os.PathLike) or hasattr(neighbour, "ndim")
-    single = single or hasattr(neighbour, "to_pandas")
-    return [Inputs.of(item) for item in ([neighbour] if single else neighbour)]  # type: ignore[union-attr]
-
-
-def joined(each: Sequence[Inputs]) -> dict[str, Inputs]:
+def recorded(each: Sequence[Inputs]) -> dict[str, Inputs]:
     """Return the neighbours as a run records them."""
-    given = [item for inputs in each for item in (*inputs.paths, *inputs.frames)]
-    return {"neighbour": Inputs.of(given)} if given else {}
+    return {"neighbour": Inputs.joined(each)} if each else {}
 
 
 def require_one_clock(stations: Iterable[Station]) -> None:
@@ -37,7 +28,8 @@ def require_one_clock(stations: Iterable[Station]) -> None:
 
 def usable(station: Station, given: Iterable[Station], training: Station) -> dict[str, Station]:
     """Return the neighbours by name. Files of several stations may include the station itself."""
-    neighbours = {other.name: other for other in given if other.name != station.name}
+    own = station_key(station.name)
+    neighbours = {other.name: other for other in given if station_key(other.name) != own}
     if len(neighbours) > MOST_NEIGHBOURS:
         raise InputError(
             f"--neighbour holds {len(neighbours)} stations, and the limit is {MOST_NEIGHBOURS}. "
@@ -48,7 +40,7 @@ def usable(station: Station, given: Iterable[Station], training: Station) -> dic
     for other in neighbours.values():
         if not other.hours.index.to_series().between(trained[0], trained[-1]).any():
             raise InputError(
-                f"{sentence(other.label)} has no report in the training period, "
+                f"{capitalised(other.label)} has no report in the training period, "
                 f"{trained[0]:%Y-%m-%d} to {trained[-1]:%Y-%m-%d}, so nothing can be learned from "
                 "it. Leave it out of --neighbour."
             )

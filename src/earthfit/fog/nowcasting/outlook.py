@@ -7,11 +7,12 @@ import pandas as pd
 
 from earthfit.fog.nowcasting.targets import window_words
 from earthfit.fog.options import FOG_VISIBILITY
-from earthfit.fog.result import FogResult, sentence
-from earthfit.fog.station import HOUR, Station, called
+from earthfit.fog.result import PLATT, FogResult
+from earthfit.fog.station import HOUR, Station, called, iso_time
 from earthfit.language import mark, tr
 from earthfit.report.page import Listing, Section
-from earthfit.report.wording import in_a_row
+from earthfit.report.sections import methods_section
+from earthfit.report.wording import capitalised, in_a_row
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -25,8 +26,8 @@ class Prediction(FogResult):
 
     Attributes
     ----------
-    issued
-        In UTC.
+    issued, trained_until
+        In UTC or, if the zone is unknown, in the clock of the files.
     forecasts
         For each lead and threshold: the probability of a visibility below it, and any alert.
     warnings
@@ -37,6 +38,7 @@ class Prediction(FogResult):
 
     station: Station
     issued: pd.Timestamp
+    trained_until: pd.Timestamp
     forecasts: pd.DataFrame
     warnings: pd.DataFrame
     missing: list[str]
@@ -84,7 +86,7 @@ class Prediction(FogResult):
         return {
             "finding": self.finding,
             "station": self.station.name,
-            "issued": f"{self.issued.isoformat()}Z",
+            "issued": iso_time(self.issued, zoned=self.station.zoned),
             "warning": self.warning,
             "warnings": self.warnings.drop(columns="issued").to_dict("records"),
             "missing": self.missing,
@@ -98,7 +100,13 @@ class Prediction(FogResult):
         caption = tr("The chance of a visibility below each threshold. Filled marks are alerts.")
         listings = [each for each in (self._windows(), self._hours()) if each.rows]
         coming = Section(tr("The next hours"), [self.picture(next_hours, 2.5, caption), *listings])
-        return [coming, *self.data_sections()]
+        method = tr(
+            "The chances are from a saved nowcast, an ensemble of neural networks with Platt's "
+            "calibration, which learned from reports up to {time}. That nowcast's report gives its "
+            "method and its tested skill.",
+            time=self.station.moment(self.trained_until),
+        )
+        return [coming, *self.data_sections(), methods_section([method], [PLATT])]
 
     def _warning_words(self) -> str:
         if not self.warning:
@@ -118,7 +126,7 @@ class Prediction(FogResult):
 
     def _windows(self) -> Listing:
         rows = [
-            [sentence(tr(row["warning"])), window_words(row["warning"]), _cell(row)]
+            [capitalised(tr(row["warning"])), window_words(row["warning"]), _cell(row)]
             for row in self.warnings.iloc
         ]
         header = [tr("Warning"), tr("Visibility"), tr("Chance")]

@@ -10,21 +10,21 @@ from earthfit.errors import InputError
 from earthfit.fog.nowcasting.design import Situation
 from earthfit.fog.nowcasting.features import HISTORY
 from earthfit.fog.nowcasting.model import JOB, Model
-from earthfit.fog.nowcasting.neighbours import each_argument, joined, require_one_clock
+from earthfit.fog.nowcasting.neighbours import recorded, require_one_clock
 from earthfit.fog.nowcasting.outlook import Prediction
 from earthfit.fog.nowcasting.result import Nowcast
 from earthfit.fog.nowcasting.weather import HELD_HOURS
 from earthfit.fog.options import PredictOptions
 from earthfit.fog.readers import Reading, read_neighbours, read_stations
-from earthfit.fog.result import left_out_table, sentence
-from earthfit.fog.station import HOUR, HOUR_RULE, UNNAMED, Station, called
+from earthfit.fog.result import left_out_table
+from earthfit.fog.station import HOUR, HOUR_RULE, UNNAMED, Station, called, station_key
 from earthfit.fog.variables import VARIABLES
 from earthfit.io.files import PathLike
 from earthfit.io.inputs import Data, Inputs
 from earthfit.language import mark, tr
 from earthfit.models.store import model_folder
 from earthfit.report.runs import Run
-from earthfit.report.wording import in_a_row
+from earthfit.report.wording import capitalised, condensed, in_a_row
 
 _SENSORS = {HISTORY: mark("the reports of the day before"), "visibility": mark("visibility")}
 _UNREADABLE = (
@@ -53,7 +53,7 @@ def predict(
     neighbour
         Those of neighbours that `files` lacks.
     """
-    inputs, around = {"files": Inputs.of(files)}, each_argument(neighbour)
+    inputs, around = {"files": Inputs.of(files)}, Inputs.each(neighbour)
     if isinstance(model, str | os.PathLike):
         inputs["model"] = Inputs.of(model_folder(model, JOB))
         model = Model.load(model)
@@ -68,16 +68,19 @@ def predict(
     recent = {name: other.between(issued - _MEMORY, issued) for name, other in neighbours.items()}
     situation = model.design.situation(station.between(issued - _MEMORY, issued), recent, issued)
     now = situation.here.index == issued
-    chances = model.forecast(situation, now)
-    forecasts, warnings = model.tables(situation.here.index[now], probability=chances)
+    chances = model.forecast(situation, now, settings.jobs)
+    forecasts, warnings = model.tables(situation.here.index[now], chances)
     remarks += _remarks(model, station, issued, model.reading.keys() - asked.keys())
     assumptions = [*reading.account.assumptions, *others.account.assumptions, *remarks]
     return Prediction(
-        run=Run.record("fog predict", settings, inputs | joined(around), {"model"} - inputs.keys()),
-        assumptions=list(dict.fromkeys(assumptions)),
+        run=Run.record(
+            "fog predict", settings, inputs | recorded(around), {"model"} - inputs.keys()
+        ),
+        assumptions=condensed(assumptions),
         left_out=left_out_table([station, *neighbours.values()], [reading.account, others.account]),
         station=station,
         issued=issued,
+        trained_until=pd.Timestamp(model.trained_until),
         forecasts=forecasts,
         warnings=warnings,
         missing=_missing(model, situation),
@@ -106,7 +109,12 @@ def _own_station(reading: Reading, model: Model, asked: str | None) -> Station:
 def _known_neighbours(
     model: Model, station: Station, given: Mapping[str, Station]
 ) -> tuple[dict[str, Station], list[str]]:
-    others = {name: other for name, other in given.items() if other is not station}
+    spellings = {station_key(name): name for name in model.design.neighbours}
+    others = {
+        spellings.get(station_key(name), name): other
+        for name, other in given.items()
+        if other is not station
+    }
     wanted, found = (
         sum(name.startswith(UNNAMED) for name in names)
         for names in (model.design.neighbours, others)
@@ -130,7 +138,7 @@ def _issue_time(station: Station, asked: str | None) -> pd.Timestamp:
     issued = pd.Timestamp(asked).floor("h").as_unit("s") if asked else hours[-1]
     if not ((hours <= issued) & (hours >= issued - HELD_HOURS * HOUR)).any():
         raise InputError(
-            f"{sentence(station.label)} has no report in the {HELD_HOURS} hours up to "
+            f"{capitalised(station.label)} has no report in the {HELD_HOURS} hours up to "
             f"{station.moment(issued)}. Its reports run from {hours[0]:%Y-%m-%d %H:%M} to "
             f"{hours[-1]:%Y-%m-%d %H:%M}: choose another --issued."
         )

@@ -6,12 +6,12 @@ from earthfit.fog.nowcasting import figures
 from earthfit.fog.nowcasting.result import Nowcast
 from earthfit.fog.nowcasting.targets import window_words
 from earthfit.fog.nowcasting.training import MEMBERS
-from earthfit.fog.result import PLATT, SCORE_KEY, score_cells, score_header, sentence, span
+from earthfit.fog.result import PLATT, SCORE_KEY, score_cells, score_header, span
 from earthfit.fog.station import called
 from earthfit.language import tr
 from earthfit.report.page import Listing, Section
 from earthfit.report.sections import methods_section
-from earthfit.report.wording import in_a_row, number
+from earthfit.report.wording import capitalised, in_a_row, number
 
 _ROEBBER = (
     "Roebber, P. J. (2009). Visualizing multiple measures of forecast quality. Weather and "
@@ -98,7 +98,7 @@ def _warnings(result: Nowcast) -> Section:
         return Section(tr("Warnings"), [tr("The record supports no warning; see Assumptions.")])
     pairs = zip(table.loc[["nowcast"]].iloc, table.loc[["persistence"]].iloc, strict=True)
     rows = [
-        [sentence(tr(own["warning"])), window_words(own["warning"]), *_cells(own, other)]
+        [capitalised(tr(own["warning"])), window_words(own["warning"]), *_cells(own, other)]
         for own, other in pairs
     ]
     caption = tr("China's warning signals, which are for any occurrence within their window.")

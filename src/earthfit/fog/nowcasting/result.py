@@ -7,12 +7,12 @@ import pandas as pd
 
 from earthfit.fog.nowcasting.model import Model
 from earthfit.fog.options import FOG_VISIBILITY
-from earthfit.fog.result import LEAST_SKILL, FogResult, ranged, span
-from earthfit.fog.station import called, clock_name
+from earthfit.fog.result import LEAST_SKILL, FogResult, span
+from earthfit.fog.station import called, clock_name, iso_time
 from earthfit.fog.thresholds import MIN_EVENTS, count_events, events_in_words, is_below
 from earthfit.language import tr
 from earthfit.report.page import Section
-from earthfit.report.wording import in_a_row, number
+from earthfit.report.wording import in_a_row, number, ranged
 
 _SUMMED_UP = ["lead", "threshold", "brier_skill", "brier_skill_lower", "brier_skill_upper", "csi"]
 
@@ -136,7 +136,7 @@ class Nowcast(FogResult):
             "station": self.model.station,
             "neighbours": self.model.design.used_neighbours,
             "training_hours": len(self.training_hours),
-            "test_from": f"{self.test_hours[0].isoformat()}Z",
+            "test_from": iso_time(self.test_hours[0], zoned=self.model.zoned),
             "test_hours": len(self.test_hours),
             "test_events": self.test_events,
             "leads": self.leads,

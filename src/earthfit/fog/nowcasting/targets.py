@@ -11,8 +11,7 @@ from earthfit.arrays import Floats
 from earthfit.errors import InputError
 from earthfit.fog.nowcasting.design import Situation
 from earthfit.fog.options import FOG_VISIBILITY, MAX_LEAD, NowcastOptions
-from earthfit.fog.result import sentence
-from earthfit.fog.station import HOUR, Station
+from earthfit.fog.station import Station
 from earthfit.fog.thresholds import (
     MIN_EVENTS,
     below,
@@ -23,6 +22,7 @@ from earthfit.fog.thresholds import (
     resolves,
 )
 from earthfit.language import mark, tr
+from earthfit.report.wording import capitalised
 
 
 class Target(NamedTuple):
@@ -49,9 +49,9 @@ _LEAST_OF_WINDOW = 2 / 3
 
 def verifiable_leads(station: Station) -> list[int]:
     """Return the leads at which reports follow each other: 3, 6, 9, 12 if they are 3-hourly."""
-    seen = station.hours["visibility_min"].dropna().index
-    leads = range(1, MAX_LEAD + 1)
-    return [lead for lead in leads if (seen + lead * HOUR).isin(seen).mean() >= _LEAST_VERIFIED]
+    seen = station.hours["visibility_min"].dropna().index.to_numpy("datetime64[h]").astype(int)
+    followed = {n: np.isin(seen + n, seen, kind="table").mean() for n in range(1, MAX_LEAD + 1)}
+    return [lead for lead, share in followed.items() if share >= _LEAST_VERIFIED]
 
 
 def choose_targets(training: Station, options: NowcastOptions) -> tuple[list[Target], list[str]]:
@@ -61,7 +61,7 @@ def choose_targets(training: Station, options: NowcastOptions) -> tuple[list[Tar
     if impossible or not possible:
         usable = f"Use {', '.join(map(str, possible))}." if possible else "No lead can."
         raise InputError(
-            f"{sentence(training.label)} reports about every {training.step} hours, so a "
+            f"{capitalised(training.label)} reports about every {training.step} hours, so a "
             f"forecast {min(impossible, default=MAX_LEAD)} h ahead cannot be checked. {usable}"
         )
     thresholds, remarks = _thresholds(training, options.threshold)

@@ -1,17 +1,18 @@
 """Train the networks, and calibrate them on the weeks that each did not see."""
 
 from collections.abc import Mapping, Sequence
+from itertools import chain
 
 import numpy as np
 import pandas as pd
 
 from earthfit.arrays import Floats, Integers, Mask, Singles
-from earthfit.fog.nowcasting.design import Design, Situation
-from earthfit.fog.nowcasting.model import Model, calibrated
+from earthfit.fog.nowcasting.design import Design, Situation, blocks
+from earthfit.fog.nowcasting.model import DECIMALS, Model, calibrated
 from earthfit.fog.nowcasting.targets import Target, helping_targets, outcome, side_tasks, weight
 from earthfit.fog.options import MAX_LEAD, NowcastOptions, ReadOptions
 from earthfit.fog.station import HOUR, VISIBILITIES, Station
-from earthfit.models.multilabel import Examples, Network, Training
+from earthfit.models.multilabel import Examples, Halves, Network, Training
 from earthfit.parallel import run_tasks
 from earthfit.validation.binary import best_alarm_level, fit_calibration
 
@@ -39,15 +40,9 @@ def train(
     rng = np.random.default_rng(options.seed)
     examples, times = _examples(station, neighbours, design, inputs, targets, rng)
     networks, logits = _fit_members(examples, times, len(targets), rng, options.jobs)
-    own = np.s_[:, : len(targets)]
-    observed = np.where(examples.weights[own] > 0, examples.outcomes[own], np.nan)
-    del examples, inputs  # They are most of the memory, and calibration needs much besides.
-    calibration = np.array([_calibration(*pair) for pair in zip(observed.T, logits.T, strict=True)])
-    probabilities = calibrated(logits, calibration, targets)
-    levels = [
-        options.cost_loss or _alert_level(*pair)
-        for pair in zip(observed.T, probabilities.T, strict=True)
-    ]
+    observed = examples.outcomes[:, : len(targets)].T.copy()
+    del examples, inputs  # They are most of the memory.
+    calibration, levels = _calibrate(observed, logits, targets, options)
     return Model(
         station.name,
         station.hours.index[-1].isoformat(),
@@ -57,7 +52,7 @@ def train(
         list(targets),
         networks,
         calibration,
-        np.array(levels),
+        levels,
     )
 
 
@@ -100,20 +95,21 @@ def _fit_members(
     outputs: int,
     rng: np.random.Generator,
     jobs: int | None,
-) -> tuple[list[Network], Floats]:
+) -> tuple[list[Network], Singles]:
     """Return networks for the first `outputs`, and each hour's logits while it was held out."""
-    folds, settings = weekly_folds(times), _settings(len(times))
+    folds = weekly_folds(times)
+    networks = [
+        Network(*whole[:2], whole.output_weights[:, :outputs].copy(), whole.output_bias[:outputs])
+        for whole in _settings(len(times)).fit(examples, [rows for rows, _ in folds], rng, jobs)
+    ]
+    logits = np.empty((len(times), outputs), np.float32, order="F")
 
-    def fit(task: tuple[Integers, np.random.Generator]) -> Network:
-        whole = settings.fit(examples, *task)
-        own = slice(outputs)
-        return Network(*whole[:2], whole.output_weights[:, own].copy(), whole.output_bias[own])
+    def judge(member: int) -> None:
+        _, held_out = folds[member]
+        for rows in (held_out[block] for block in blocks(len(held_out))):
+            logits[rows] = networks[member].logits(examples.inputs[rows])
 
-    tasks = list(zip((learned for learned, _ in folds), rng.spawn(MEMBERS), strict=True))
-    networks = run_tasks(fit, tasks, jobs=jobs, label="Training")
-    logits = np.empty((len(times), outputs))
-    for network, (_, held_out) in zip(networks, folds, strict=True):
-        logits[held_out] = network.logits(examples.inputs[held_out])
+    run_tasks(judge, range(MEMBERS), jobs=jobs, label="Holding out weeks")
     return networks, logits
 
 
@@ -132,25 +128,47 @@ def _outcomes(
     situation: Situation,
     targets: Sequence[Target],
     rows: Mask,
-) -> tuple[Singles, Singles]:
-    """Return all that is learned, the `targets` first, and its weights: (hour, outcome)."""
+) -> tuple[Halves, Singles]:
+    """Return all that is learned (hour, outcome), the `targets` first, and each one's weight."""
     every = [*targets, *helping_targets(station, targets)]
-    columns = [(outcome(hours, t, station.step)[rows].astype(np.float32), weight(t)) for t in every]
-    for series, share in side_tasks(situation):
-        if series[rows].notna().any():
-            columns.append((series.to_numpy(np.float32)[rows], share))
-    shares = np.array([share for _, share in columns], np.float32)
-    outcomes = np.column_stack([values for values, _ in columns])
-    del columns
-    unknown = np.isnan(outcomes)
-    outcomes[unknown] = 0
-    return outcomes, ~unknown * shares
+    own = ((outcome(hours, target, station.step), weight(target)) for target in every)
+    sides = (
+        (series.to_numpy(), share)
+        for series, share in side_tasks(situation)
+        if series[rows].notna().any()
+    )
+    columns, weights = zip(
+        *((values[rows].astype(np.float16), share) for values, share in chain(own, sides)),
+        strict=True,
+    )
+    outcomes = np.empty((rows.sum(), len(columns)), np.float16)
+    for block in blocks(len(outcomes)):
+        outcomes[block] = np.array([column[block] for column in columns]).T
+    return outcomes, np.array(weights, np.float32)
 
 
 def _attention(hours: pd.DataFrame) -> Floats:
     """Draw the hours before fog and mist more often than the many before clear air."""
     lowest = hours["visibility_min"][::-1].rolling(MAX_LEAD + 1, min_periods=1).min()[::-1]
     return np.select([lowest < 1000, lowest < 4000], [1, 0.5], 0.2)
+
+
+def _calibrate(
+    observed: Halves, logits: Singles, targets: Sequence[Target], options: NowcastOptions
+) -> tuple[Floats, Floats]:
+    """Return each target's calibration and alert level. This overwrites the held-out `logits`."""
+
+    def line(column: int) -> Floats:
+        return _calibration(observed[column].astype(float), logits[:, column].astype(float))
+
+    lines = run_tasks(line, range(len(targets)), jobs=options.jobs, label="Calibrating")
+    calibration, chances = np.array(lines), logits
+    if options.cost_loss:
+        return calibration, np.full(len(targets), options.cost_loss)
+    for block in blocks(len(logits)):
+        chances[block] = calibrated(logits[block], calibration, targets)
+    levels = [_alert_level(*pair) for pair in zip(observed, chances.T, strict=True)]
+    return calibration, np.round(levels, DECIMALS)
 
 
 def _calibration(observed: Floats, logits: Floats) -> Floats:
@@ -166,6 +184,6 @@ def _calibration(observed: Floats, logits: Floats) -> Floats:
     return np.array([intercept - slope * centre, slope])
 
 
-def _alert_level(observed: Floats, probability: Floats) -> float:
+def _alert_level(observed: Halves, probability: Singles) -> float:
     known = np.isfinite(observed)
     return max(best_alarm_level(observed[known], probability[known]), _LOWEST_ALERT)

@@ -1,21 +1,26 @@
 """Score the test period's forecasts, beside persistence and climatology."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import product
+from functools import cached_property
+from itertools import chain, product
 
 import numpy as np
 import pandas as pd
 
-from earthfit.arrays import Floats, Integers, Mask
+from earthfit.arrays import Floats, Integers, Mask, Singles
 from earthfit.fog.nowcasting.model import Model
 from earthfit.fog.nowcasting.targets import Target, outcome
 from earthfit.fog.nowcasting.weather import timeline
 from earthfit.fog.station import HOUR, VISIBILITIES, Station
 from earthfit.fog.thresholds import is_below
+from earthfit.options import JobOptions
+from earthfit.parallel import run_tasks
 from earthfit.validation.binary import best_alarm_level, score_table, tally_groups
 
-_PRIOR_HOURS = (20, 100, 1000, 100_000)
+_PRIORS = list(product((20, 100, 1000, 100_000), repeat=2))
+"""Hours that draw a month or an hour towards the mean, and a cell towards both."""
+
 _FOLDS = 5
 _WEEK = 7 * 24 * HOUR
 
@@ -39,47 +44,66 @@ class Period:
     def times(self) -> pd.DatetimeIndex:
         return self.hours.index[self.issued]
 
+    @cached_property
     def weeks(self) -> Integers:
         return pd.factorize((self.times - self.times[0]) // _WEEK)[0]
 
+    @cached_property
+    def cells(self) -> Integers:
+        """Each issue time's month and hour, as one number."""
+        return np.asarray((self.times.month - 1) * 24 + self.times.hour)
+
     def observed(self, target: Target) -> Floats:
         return outcome(self.hours, target, self.step)[self.issued]
+
+    def outcomes(self, targets: Sequence[Target]) -> Singles:
+        return np.array([self.observed(target).astype(np.float32) for target in targets]).T
 
     def present(self, target: Target) -> Floats:
         return is_below(self.hours, target.threshold)[self.issued]
 
 
 def verify(
-    model: Model, probabilities: Floats, training: Period, test: Period, seed: int
+    model: Model, probabilities: Floats, training: Period, test: Period, options: JobOptions
 ) -> pd.DataFrame:
     """Return the scores of each target, case and model, with intervals from resampling weeks.
 
     The cases are "all" hours; "onset", the hours not yet below the threshold; and "clearing", the
     hours below it, for which the event is that they no longer are.
     """
-    earlier_weeks, weeks = training.weeks(), test.weeks()
-    cells = [_month_and_hour(period.times) for period in (training, test)]
-    labels, tallies = [], []
-    for column, target in enumerate(model.targets):
-        chance, level = probabilities[:, column], model.alert_levels[column]
-        for (case, before, earlier), (_, rows, happened) in zip(
-            _cases(training, target), _cases(test, target), strict=True
-        ):
-            rates = climatology(cells[0][before], earlier_weeks[before], earlier)
-            usual = rates[cells[1][rows]]
-            own, alert, now = chance[rows], chance[rows] >= level, test.present(target)[rows]
-            if case == "clearing":
-                own, alert, now = 1 - own, ~alert, 1 - now
-            forecasts = {
-                "nowcast": (alert, own),
-                "persistence": (now == 1, now),
-                "climatology": (usual >= best_alarm_level(earlier, rates[cells[0][before]]), usual),
-            }
-            for name, forecast in forecasts.items():
-                labels.append((*target, case, name, level if name == "nowcast" else np.nan))
-                tallies.append(tally_groups(happened, *forecast, usual, weeks[rows], weeks[-1] + 1))
+
+    def tally(column: int) -> list[tuple[tuple[object, ...], Floats]]:
+        target, level = model.targets[column], model.alert_levels[column]
+        return list(_tallies(target, probabilities[:, column], level, training, test))
+
+    each = run_tasks(tally, range(len(model.targets)), jobs=options.jobs, label="Scoring")
+    labels, tallies = zip(*chain(*each), strict=True)
     named = pd.DataFrame(labels, columns=[*Target._fields, "case", "model", "alert_level"])
-    return named.join(score_table(tallies, seed=seed))
+    return named.join(score_table(tallies, seed=options.seed))
+
+
+def _tallies(
+    target: Target, chance: Floats, level: float, training: Period, test: Period
+) -> Iterator[tuple[tuple[object, ...], Floats]]:
+    """Yield the labels of each row of a target's scores, and its terms by week."""
+    present = test.present(target)
+    for (case, before, earlier), (_, rows, happened) in zip(
+        _cases(training, target), _cases(test, target), strict=True
+    ):
+        cells = training.cells[before]
+        rates = climatology(cells, training.weeks[before], earlier)
+        usual, own, now = rates[test.cells[rows]], chance[rows], present[rows]
+        alert = own >= level
+        if case == "clearing":
+            own, alert, now = 1 - own, ~alert, 1 - now
+        forecasts = {
+            "nowcast": (alert, own),
+            "persistence": (now == 1, now),
+            "climatology": (usual >= best_alarm_level(earlier, rates[cells]), usual),
+        }
+        for name, forecast in forecasts.items():
+            terms = tally_groups(happened, *forecast, usual, test.weeks[rows], test.weeks[-1] + 1)
+            yield (*target, case, name, level if name == "nowcast" else np.nan), terms
 
 
 def climatology(cells: Integers, weeks: Integers, happened: Floats) -> Floats:
@@ -94,27 +118,22 @@ def climatology(cells: Integers, weeks: Integers, happened: Floats) -> Floats:
     )
     all_events, all_cases = events.sum(0, keepdims=True), cases.sum(0, keepdims=True)
 
-    def error(priors: tuple[int, int]) -> float:
-        rates = _smoothed(all_events - events, all_cases - cases, *priors)
-        return float(np.sum(rates * (cases * rates - 2 * events)))
-
-    return _smoothed(
-        all_events, all_cases, *min(product(_PRIOR_HOURS, _PRIOR_HOURS), key=error)
-    ).ravel()
+    held_out = _smoothed(all_events - events, all_cases - cases)
+    errors = np.sum(held_out * (cases * held_out - 2 * events), axis=(1, 2, 3))
+    return _smoothed(all_events, all_cases)[errors.argmin()].ravel()
 
 
-def _smoothed(events: Floats, cases: Integers, margin_prior: int, cell_prior: int) -> Floats:
-    def drawn(axes: int | tuple[int, ...], prior: int, towards: Floats | float) -> Floats:
+def _smoothed(events: Floats, cases: Integers) -> Floats:
+    """Return the rates (pair of priors, fold, month, hour), from counts (fold, month, hour)."""
+    margin_prior, cell_prior = np.reshape(np.transpose(_PRIORS), (2, -1, 1, 1, 1))
+
+    def drawn(axes: int | tuple[int, ...], prior: Floats | int, towards: Floats | float) -> Floats:
         happened, hours = (counts.sum(axes, keepdims=True) for counts in (events, cases))
         return (happened + prior * towards) / (hours + prior)
 
     mean = drawn((1, 2), 1, 0.5)
     expected = drawn(1, margin_prior, mean) * drawn(2, margin_prior, mean) / mean
     return drawn((), cell_prior, np.minimum(expected, 1))
-
-
-def _month_and_hour(times: pd.DatetimeIndex) -> Integers:
-    return np.asarray((times.month - 1) * 24 + times.hour)
 
 
 def _cases(period: Period, target: Target) -> Iterator[tuple[str, Mask, Floats]]:

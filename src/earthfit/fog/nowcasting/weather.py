@@ -38,7 +38,7 @@ def measured(station: Station | None, times: pd.DatetimeIndex, pressure: str) ->
     A station that is absent read nothing. `pressure` is the kind that the model knows.
     """
     hours = station.hours if station else pd.DataFrame(columns=_COLUMNS, dtype=float)
-    hours = hours.reindex(times)
+    hours = hours[_COLUMNS].reindex(times)
     east, north = components(hours["wind_speed"].to_numpy(), hours["wind_direction"].to_numpy())
     return hours[list(_COPIED)].assign(
         # Only a report's lower bound is its own; the upper may depend on later reports.

@@ -1,9 +1,10 @@
 """Read station reports, recognising each file by its content."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
+
+import pyarrow as pa
 
 from earthfit.errors import InputError, UnrecognisedFileError
 from earthfit.fog.options import ReadOptions
@@ -18,8 +19,7 @@ from earthfit.io.columns import ColumnMap
 from earthfit.io.inputs import Inputs
 from earthfit.io.reading import Account, read_sheets, read_sources
 from earthfit.io.sources import Source
-from earthfit.language import tr
-from earthfit.report.wording import listed
+from earthfit.report.wording import condensed, listed
 
 _MOST_NAMED = 12
 
@@ -70,6 +70,11 @@ def read_stations(inputs: Inputs, options: ReadOptions, *, strict: bool = True) 
     """
     haul, mapping = Haul(), ColumnMap.of(options, MAPPABLE)
     _read_inputs(inputs, options, mapping, haul)
+    if haul.kept_in_utc and not haul.zone_used:
+        raise InputError(
+            f"{haul.kept_in_utc} is in a format whose times are usually UTC. If they are in "
+            f"{options.time_zone}, add --clock local; if not, leave out --time-zone."
+        )
     if strict:
         mapping.require_found(haul.found, haul.headers)
     return _merged(haul)
@@ -93,6 +98,7 @@ def _read_inputs(inputs: Inputs, options: ReadOptions, mapping: ColumnMap, into:
 
 
 def _merged(haul: Haul) -> Reading:
+    pa.default_memory_pool().release_unused()  # Arrow would keep what the tables' text took.
     batches: dict[str, list[Batch]] = {}
     for batch in haul.batches:
         if len(batch.times):
@@ -101,7 +107,7 @@ def _merged(haul: Haul) -> Reading:
         reason = next((f" {omitted.detail}" for omitted in haul.skipped if omitted.detail), "")
         raise InputError(f"The input holds no weather reports.{reason}")
     stations = {name: merge(batches[name], haul) for name in sorted(batches)}
-    return Reading(stations, Account(haul.formats, haul.skipped, _condensed(haul.assumptions)))
+    return Reading(stations, Account(haul.formats, haul.skipped, condensed(haul.assumptions)))
 
 
 def _read_source(source: Source, options: ReadOptions, mapping: ColumnMap, into: Haul) -> None:
@@ -113,16 +119,3 @@ def _read_source(source: Source, options: ReadOptions, mapping: ColumnMap, into:
         read_bulletin(source, options, into)
     else:
         read_sheets(source, lambda cells: read_table(cells, options, mapping, into), into)
-
-
-def _condensed(assumptions: list[str]) -> list[str]:
-    """Say once what was assumed of many files, such as one for each month."""
-    alike: dict[str, list[str]] = {}
-    for line in dict.fromkeys(assumptions):
-        alike.setdefault(re.sub(r"^.*?(: |\uff1a)", "", line), []).append(line)
-    return [
-        lines[0]
-        if len(lines) == 1
-        else tr("In {count} files: {statement}", count=len(lines), statement=statement)
-        for statement, lines in alike.items()
-    ]

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +16,13 @@ from earthfit.language import mark
 
 FLAGGED = -77773
 """Stands for a value that its source calls erroneous, until gross errors are counted."""
+
+
+class Doubted(NamedTuple):
+    """Times as written in a clock that nothing vouches for, and the flags that name its zone."""
+
+    times: Times
+    remedy: str
 
 
 @dataclass(frozen=True)
@@ -43,6 +50,10 @@ class Batch:
     floor: int = 0
     utc_offset: float | None = None
     zoned: bool = True
+    doubted: Doubted | None = None
+
+    def column(self, variable: str) -> Floats:
+        return self.values.get(variable, np.broadcast_to(np.nan, len(self.times)))
 
 
 @dataclass
@@ -57,6 +68,8 @@ class Haul(Account):
         The number of rows that were read, by station.
     headers, found
         The names of all columns, and the variables that some column held.
+    zone_used, kept_in_utc
+        Whether --time-zone placed some table, and one that it might have been meant for instead.
     unnamed
         What to call the station of a table that names none.
     """
@@ -66,6 +79,8 @@ class Haul(Account):
     rows: Counter[str] = field(default_factory=Counter)
     headers: set[str] = field(default_factory=set)
     found: set[str] = field(default_factory=set)
+    zone_used: bool = False
+    kept_in_utc: str = ""
     unnamed: str = UNNAMED
     spellings: dict[str, str] = field(default_factory=dict)
 

@@ -49,6 +49,8 @@ class Format:
         The upper bound of the lowest class of visibility, in metres, where the format has one.
     clock, utc_offset
         What its times are in, and how far its stations' standard time is ahead of UTC.
+    one_clock
+        Its tables have no other clock, unless they say so.
     stamps
         The columns of the date and the hour, where their names are unusual.
     sky
@@ -65,6 +67,7 @@ class Format:
     floor: int = 0
     clock: Literal["utc", "local"] | None = "utc"
     utc_offset: float | None = None
+    one_clock: bool = False
     stamps: tuple[str, ...] = ()
     missing: tuple[float, ...] = ()
     sky: tuple[tuple[str, ...], float] = ((), 1)
@@ -97,6 +100,7 @@ KNMI = Format(
     bounds=lambda code, _: classes.synop_code(code),
     floor=100,
     utc_offset=1,
+    one_clock=True,
     stamps=("YYYYMMDD", "HH,H,hour"),
 )
 
@@ -138,6 +142,7 @@ ISD_CSV = Format(
         "ceiling": Column("CIG", "m", 1, {22000: inf, 99999: nan}, r"(\d+),([37])?"),
     },
     bounds=classes.airport,
+    one_clock=True,
     report="REM",
 )
 
@@ -159,6 +164,7 @@ GHCNH = Format(
     },
     station="Station_ID,STATION",
     bounds=classes.airport,
+    one_clock=True,
     sky=(
         _layers(
             ("sky_cover_", "sky_cover_baseht_"),
@@ -193,6 +199,7 @@ def _lcd(version: int, units: str, height: float) -> Format:
         },
         bounds=classes.rounded_miles if version == 1 else classes.airport,
         clock="local",
+        one_clock=True,
         sky=(("HourlySkyConditions",), height),
         weather="HourlyPresentWeatherType",
         report="REM",
@@ -218,6 +225,7 @@ CANADA = Format(
     bounds=lambda metres, _: classes.canadian(metres),
     floor=200,
     clock="local",
+    one_clock=True,
     weather="Weather",
 )
 
@@ -239,6 +247,7 @@ DWD = Format(
     },
     station="STATIONS_ID",
     utc_offset=1,
+    one_clock=True,
     stamps=("MESS_DATUM",),
     missing=(-999, -99.9),
 )

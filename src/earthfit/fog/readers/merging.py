@@ -9,6 +9,7 @@ import pandas as pd
 from earthfit.arrays import Floats, Integers, Times
 from earthfit.errors import InputError
 from earthfit.fog.readers.batch import Batch, Haul
+from earthfit.fog.readers.summer_time import refuse_summer_time
 from earthfit.fog.station import UNNAMED, Station
 from earthfit.fog.variables import VARIABLES
 from earthfit.fog.wind import BEAUFORT
@@ -27,11 +28,12 @@ def merge(batches: Sequence[Batch], haul: Haul) -> Station:
     dropped = Counter({why: n for (station, why), n in haul.dropped.items() if station == name})
     for batch in batches:
         _check_years(batch)
+    refuse_summer_time(batches)
     times = np.concatenate([batch.times for batch in batches]).astype("datetime64[s]")
-    values = {variable: _joined(batches, variable) for variable in VARIABLES}
+    values = {v: np.concatenate([batch.column(v) for batch in batches]) for v in VARIABLES}
     with_visibility = int(np.sum(~np.isnan(values["visibility_min"])))
     _remove_gross_errors(values, dropped)
-    if name.startswith(UNNAMED) and len(batches) > 1:
+    if name.startswith(UNNAMED):
         _check_agreement(batches, times, values["air_temperature"], values["visibility_min"])
     rows = len(times)
     times, values = _one_row_per_time(times, values)
@@ -41,8 +43,9 @@ def merge(batches: Sequence[Batch], haul: Haul) -> Station:
     values["wind_direction"][values["wind_speed"] < BEAUFORT[0]] = np.nan
     index = pd.DatetimeIndex(times, name="time")
     # Conversions leave digits that no instrument has.
-    reports = pd.DataFrame({name: v.round(3) for name, v in values.items()}, index, copy=False)
-    offset = next((batch.utc_offset for batch in batches if batch.utc_offset is not None), None)
+    reports = pd.DataFrame({n: v.round(3, out=v) for n, v in values.items()}, index, copy=False)
+    # A file of summer alone shows an offset that is not the standard one.
+    offset = min((b.utc_offset for b in batches if b.utc_offset is not None), default=None)
     floor = max(batch.floor for batch in batches)
     zoned = all(batch.zoned for batch in batches)
     return Station(
@@ -56,17 +59,6 @@ def _check_years(batch: Batch) -> None:
             f"{batch.source} has a report at {time}, outside the years 1800 to 2199, the limit. "
             "Correct or remove it."
         )
-
-
-def _joined(batches: Sequence[Batch], variable: str) -> Floats:
-    return np.concatenate(
-        [
-            batch.values[variable]
-            if variable in batch.values
-            else np.full(len(batch.times), np.nan)
-            for batch in batches
-        ]
-    )
 
 
 def _remove_gross_errors(values: dict[str, Floats], dropped: Counter[str]) -> None:
@@ -83,18 +75,28 @@ def _remove_gross_errors(values: dict[str, Floats], dropped: Counter[str]) -> No
 
 
 def _check_agreement(batches: Sequence[Batch], times: Times, *columns: Floats) -> None:
-    """Refuse tables that name no station, cover the same times and tell of different weather."""
+    """Refuse rows that name no station, and tell of different weather at the same times."""
     sources = np.repeat(np.arange(len(batches)), [len(batch.times) for batch in batches])
     order = np.argsort(times, kind="stable")
-    first, second = order[:-1], order[1:]
-    shared = (times[first] == times[second]) & (sources[first] != sources[second])
+    repeats = np.flatnonzero(times[order[1:]] == times[order[:-1]])
+    first, second = order[repeats], order[repeats + 1]
+    across = sources[first] != sources[second]
     for column in columns:
-        gaps = abs(column[first] - column[second])[shared]
-        if np.sum(gaps > 0) > max(5, 0.2 * np.isfinite(gaps).sum()):
-            one, other = (batches[sources[rows[shared][0]]].source for rows in (first, second))
+        gaps = abs(column[first] - column[second])
+        between, within = (np.flatnonzero((gaps > 0) & kind) for kind in (across, ~across))
+        if len(between) > max(5, 0.2 * np.isfinite(gaps[across]).sum()):
+            one, other = (batches[sources[rows[between[0]]]].source for rows in (first, second))
             raise InputError(
                 f"{one} and {other} name no station, and differ at the same times, so they seem "
                 "to be from different stations. Add a column named station, or give one of them."
+            )
+        # A table may hold a few corrected reports.
+        if len(within) > max(5, 0.2 * (len(times) - len(repeats))):
+            raise InputError(
+                f"{batches[sources[first[within[0]]]].source} has different weather in "
+                f"{len(within):,} rows that repeat a time. If it holds several stations, name "
+                "their column with --column station=HEADER; if not, give each row its hour and "
+                "minute."
             )
 
 

@@ -152,12 +152,17 @@ class Quantities:
         if not given:
             given = self._guess(variable, position, values) if np.isfinite(values).any() else unit
         factor = 1 if variable in self.mapping.units else column.factor
-        if variable == "cloud_cover" and given != unit:
+        if variable == "cloud_cover" and (given != unit or self._is_fraction(column, values)):
             factor = 8  # Oktas in a whole sky.
         values = convert(values * factor, given, unit)
         if not column.unit:
             self._check_unit(variable, position, given, values)
         return values
+
+    def _is_fraction(self, column: Column, cover: Floats) -> bool:
+        """Tell shares of the sky, as models give them, from oktas, which are whole numbers."""
+        fixed = column.unit or "visibility_min" in self.table.names
+        return not (fixed or np.any(cover > 1)) and bool(np.any(cover % 1 > 0))
 
     def _guess(self, variable: str, position: int, values: Floats) -> str:
         about, typical = VARIABLES[_stored_as(variable)], np.nanquantile(values, 0.9)
@@ -165,12 +170,18 @@ class Quantities:
         unit = next(likely, about.unit)
         if variable == "visibility":
             unit = self._visibility_unit(position, values[np.isfinite(values)], typical)
-        if variable == "cloud_cover" and typical > 10:
-            unit = "%"
+        if variable == "cloud_cover" and typical > 9:
+            unit = "%" if typical > 10 else "0.1"
         if "visibility_min" not in self.table.names and variable not in _ONE_UNIT:
-            shown = {"1": tr("fractions"), about.unit: tr(about.symbol)}.get(unit, unit)
+            shown = {"1": tr("fractions"), "0.1": tr("tenths"), about.unit: tr(about.symbol)}
+            if variable == "cloud_cover" and self._is_fraction(Column(""), values):
+                shown["1"] = tr("fractions")
             self.guessed.append(
-                tr("{column} in {unit}", column=self.table.names[position], unit=shown)
+                tr(
+                    "{column} in {unit}",
+                    column=self.table.names[position],
+                    unit=shown.get(unit, unit),
+                )
             )
         return unit
 

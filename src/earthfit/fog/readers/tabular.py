@@ -17,7 +17,14 @@ from earthfit.fog.readers.coded import REPORT_START, decode_reports
 from earthfit.fog.readers.formats import Format
 from earthfit.fog.readers.quantities import Quantities, find_column
 from earthfit.fog.readers.sky import COVERS, cover_and_ceiling
-from earthfit.fog.readers.zones import Clues, stamp_offsets, to_utc, with_summer_time
+from earthfit.fog.readers.zones import (
+    Clues,
+    doubted,
+    stamp_offsets,
+    to_utc,
+    under_format,
+    with_summer_time,
+)
 from earthfit.fog.variables import VARIABLES
 from earthfit.io.cells import Cells
 from earthfit.io.columns import ColumnMap
@@ -70,7 +77,7 @@ def read_table(cells: Cells, options: ReadOptions, mapping: ColumnMap, into: Hau
         _add_decoded(values, reports, everywhere=not columns.keys() >= _ESSENTIALS)
     into.found.update(name for name in MAPPABLE if mapping.find(table, name) is not None)
     into.formats[known.name] += 1
-    _add_batches(quantities, stamps, reports, values, options, into)
+    _add_batches(quantities, stamps, reports, values, under_format(options, known), into)
     into.assumptions += table.assumptions
 
 
@@ -90,7 +97,7 @@ def _column(table: Table, names: str) -> int | None:
 
 def _stamps(table: Table, known: Format, mapping: ColumnMap) -> Stamps:
     if "time" in mapping.headers and (column := mapping.find(table, "time")) is not None:
-        return read_stamps(table, column)
+        return find_stamps(table, column)
     columns = [column for names in known.stamps if (column := _column(table, names)) is not None]
     return read_stamps(table, *columns) if columns else find_stamps(table)
 
@@ -167,19 +174,21 @@ def _add_batches(
     table, known = quantities.table, quantities.known
     unfit = {SUMMARIES: _report_types(table, "^SO[DM]"), UNTIMED: np.isnat(stamps.times)}
     offsets, unfit[CLOCK_CHANGED] = with_summer_time(
-        stamps.times, stamp_offsets(stamps, reports), known, options
+        stamps.times, stamp_offsets(stamps, reports), known, options, table.name, into
     )
     places = [_numbers(table, names) for names in _PLACE]
-    for written, rows in _stations(quantities, reports, into.unnamed).items():
-        station = into.spelled(written)
+    for spelling, rows in _stations(quantities, reports, into.unnamed).items():
+        station = into.spelled(spelling)
         rows = rows[into.keep(station, len(rows), {why: of[rows] for why, of in unfit.items()})]
         clues = Clues(offsets[rows], *(_first(column[rows]) for column in places))
-        times, offset, zoned, assumed = to_utc(
-            stamps.times[rows], clues, known, options, table.name
-        )
+        written = stamps.times[rows]
+        times, offset, zoned, assumed = to_utc(written, clues, known, options, table.name)
         into.assumptions += assumed
         chosen = {name: column[rows] for name, column in values.items()}
-        into.batches.append(Batch(table.name, station, times, chosen, known.floor, offset, zoned))
+        doubt = doubted(written, clues, known, options)
+        into.batches.append(
+            Batch(table.name, station, times, chosen, known.floor, offset, zoned, doubt)
+        )
 
 
 def _stations(

@@ -11,15 +11,16 @@ import pyarrow.compute as pc
 from earthfit.arrays import Floats, Mask, Times
 from earthfit.errors import InputError
 from earthfit.fog.options import ReadOptions
-from earthfit.fog.readers.formats import CANADA, Format
+from earthfit.fog.readers.batch import Doubted, Haul
+from earthfit.fog.readers.formats import CANADA, IOWA, Format
+from earthfit.geography import signed
 from earthfit.io.times import Stamps, offsets_in
 from earthfit.language import tr
 
 # North America's zones lie west of their meridians. These are their usual western edges.
 _CANADIAN_ZONES = {-59.5: -3.5, -68: -4, -90: -5, -110: -6, -118: -7, -180: -8}
 _AMERICAN_ZONES = {-86.5: -5, -102.5: -6, -114.5: -7, -180: -8}
-_COMMON_SHARE = 0.05
-_SUNDAY, _MONTHS_OF_CHANGE, _HOURS_OF_CHANGE = 6, (3, 4, 10, 11), (1, 2, 3)
+_COMMON_SHARE, _LASTING_ROWS = 0.05, 6
 
 
 @dataclass(frozen=True)
@@ -53,38 +54,38 @@ def stamp_offsets(stamps: Stamps, reports: pa.Array | None) -> Floats:
     offsets = pd.Series(
         np.round(4 * ahead) / 4 + 24 * np.where(abs(days) > 1, -np.sign(days), days)
     )
-    # Summer time is common; a slip of the observer's is not.
-    shares = offsets.value_counts(normalize=True)
-    common = shares.index[(shares >= _COMMON_SHARE) & (abs(shares.index) <= 14)]
-    return offsets.where(offsets.isin(common)).ffill().bfill().to_numpy()
+    # Summer time is common, or at least lasts; a slip of the observer's does neither.
+    common = offsets.map(offsets.value_counts(normalize=True)) >= _COMMON_SHARE
+    lasting = offsets[offsets.diff().abs().rolling(_LASTING_ROWS - 1).max() == 0]
+    sound = (common | offsets.isin(lasting)) & (offsets.abs() <= 14)
+    return offsets.where(sound).ffill().bfill().to_numpy()
+
+
+def under_format(options: ReadOptions, known: Format) -> ReadOptions:
+    """Keep --clock, which may be meant for another file, from a format that has only one."""
+    return options.model_copy(update={"clock": None}) if known.one_clock else options
 
 
 def with_summer_time(
-    times: Times, offsets: Floats, known: Format, options: ReadOptions
+    times: Times, offsets: Floats, known: Format, options: ReadOptions, source: str, into: Haul
 ) -> tuple[Floats, Mask]:
     """Complete `offsets` by --time-zone, and mark the rows that a change of clocks leaves open."""
-    by_the_wall = options.clock == "local" or not (options.clock or known.clock)
-    if not (options.time_zone and by_the_wall):
-        return offsets, np.zeros(len(times), bool)
-    offsets = offsets_in(options.time_zone, times, offsets)
-    return offsets, np.isnan(offsets)
+    if options.time_zone and not known.one_clock and np.isnan(offsets).any():
+        if (options.clock or known.clock) != "utc":
+            into.zone_used, offsets = True, offsets_in(options.time_zone, times, offsets)
+            return offsets, np.isnan(offsets)
+        if not options.clock:
+            into.kept_in_utc = source
+    return offsets, np.zeros(len(times), bool)
 
 
-def _refuse_summer_time(times: Times, source: str) -> None:
-    """Refuse a clock that is set back: read as standard time, it is an hour off all summer."""
-    written = pd.DatetimeIndex(times)
-    twice = written[written.duplicated()]
-    at_a_change = (
-        (twice.day_of_week == _SUNDAY)
-        & twice.month.isin(_MONTHS_OF_CHANGE)
-        & twice.hour.isin(_HOURS_OF_CHANGE)
-    )
-    if 2 * at_a_change.sum() > len(twice):
-        raise InputError(
-            f"{source} has {twice[at_a_change][0]:%Y-%m-%d %H:%M} twice, as a clock with daylight "
-            "saving does. Name its zone, as in --time-zone Europe/Berlin; or, if it has none, pass "
-            "--clock local or --clock utc."
-        )
+def doubted(times: Times, clues: Clues, known: Format, options: ReadOptions) -> Doubted | None:
+    """Return the clock of a table that may follow daylight saving without saying so."""
+    if options.clock or not np.isnan(clues.of_stamps).any():
+        return None
+    if known is IOWA:  # It comes in whichever zone was ordered.
+        return Doubted(times, "--clock local --time-zone")
+    return None if known.clock else Doubted(times, "--time-zone")
 
 
 class Placed(NamedTuple):
@@ -100,8 +101,6 @@ def to_utc(times: Times, clues: Clues, known: Format, options: ReadOptions, sour
     offset, guess = _station_offset(clues, known, options)
     clock, unzoned = options.clock or known.clock, np.isnan(clues.of_stamps)
     local, remark = bool(unzoned.any() and clock != "utc"), ""
-    if local and clock is None:
-        _refuse_summer_time(times, source)
     if offset is None and local:
         if clock == "local":
             raise InputError(
@@ -126,7 +125,7 @@ def offset_from_place(
     >>> offset_from_place(30.2, -97.7)[0], offset_from_place(40, 116)[0]
     (-6, 8)
     """
-    longitude = (longitude + 180) % 360 - 180
+    longitude = signed(longitude)
     offset: float = round(longitude / 15)
     if in_canada or (24 < latitude < 49 and -125 < longitude < -67):
         zones = _CANADIAN_ZONES if in_canada else _AMERICAN_ZONES

@@ -1,0 +1,145 @@
+"""Notice a clock with daylight saving. Read as standard time, it is an hour off all summer."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from earthfit.arrays import Floats, Integers, Mask, Times
+from earthfit.errors import InputError
+from earthfit.fog.readers.batch import Batch, Doubted
+from earthfit.io.times import offsets_in
+
+# One zone for each common calendar and hour of change.
+_ZONES = (
+    "Europe/Berlin", "Europe/London", "Europe/Helsinki", "America/New_York", "America/Mexico_City",
+    "America/Sao_Paulo", "America/Santiago", "Australia/Sydney", "Pacific/Auckland",
+    "Asia/Jerusalem", "Asia/Tehran",
+)  # fmt: skip
+_SUNDAY, _MONTHS_OF_CHANGE, _HOURS_OF_CHANGE = 6, (3, 4, 10, 11), (1, 2, 3)
+_LEAST_ODDS = 100
+_FILLED_SHARE = 0.2
+"""How often a clock with daylight saving has a report in the hour that it skips, at a guess."""
+
+_DAYS_COMPARED, _LEAST_DAYS = 21, 10
+_LONGEST_STEP = 3
+_SEASONAL_DRIFT = 0.15
+"""Hours by which the season itself moves the daily cycle between the weeks that are compared."""
+
+
+def refuse_summer_time(batches: Sequence[Batch]) -> None:
+    """Refuse a station whose doubted clocks repeat or skip an hour, or whose days jump by one."""
+    doubted = [(batch, batch.doubted) for batch in batches if batch.doubted]
+    for batch, clock in doubted:
+        if (twice := _set_back(clock.times)) is not None:
+            raise _refusal(batch.source, clock, f"has {twice:%Y-%m-%d %H:%M} twice", _ZONES[0])
+    if not doubted:
+        return
+    seconds = np.concatenate([clock.times for _, clock in doubted]).astype("datetime64[s]")
+    air, visibility = (
+        np.concatenate([batch.column(name) for batch, _ in doubted])
+        for name in ("air_temperature", "visibility_min")
+    )
+    if found := _likely_zone(seconds.astype(np.int64) / 3600, air, visibility):
+        first, clock = doubted[0]
+        source = first.source if len(doubted) == 1 else f"The record that {first.source} is part of"
+        raise _refusal(source, clock, *found)
+
+
+def _refusal(source: str, clock: Doubted, sign: str, zone: str) -> InputError:
+    return InputError(
+        f"{source} {sign}, so its clock seems to follow daylight saving. Name its zone, as in "
+        f"{clock.remedy} {zone}; or, if it keeps one time all year, pass --clock local or "
+        "--clock utc."
+    )
+
+
+def _set_back(times: Times) -> pd.Timestamp | None:
+    """Return a time that stands twice, if most that do are at a usual change of clocks."""
+    written = pd.DatetimeIndex(times)
+    twice = written[written.duplicated()]
+    at_a_change = (
+        (twice.day_of_week == _SUNDAY)
+        & twice.month.isin(_MONTHS_OF_CHANGE)
+        & twice.hour.isin(_HOURS_OF_CHANGE)
+    )
+    return twice[at_a_change][0] if 2 * at_a_change.sum() > len(twice) else None
+
+
+def _likely_zone(hours: Floats, air: Floats, visibility: Floats) -> tuple[str, str] | None:
+    """Return the sign of daylight saving, and the zone whose changes show it best, if any does."""
+    start = int(hours.min() // 24 * 24)
+    hours = hours - start
+    days = int(hours.max() // 24) + 1
+    reported = np.bincount(hours[np.isfinite(air) | np.isfinite(visibility)].astype(int)) > 0
+    cycles = _daily_cycles(hours[np.isfinite(air)], air[np.isfinite(air)], days)
+    best, found = np.log(_LEAST_ODDS), None
+    for zone in _ZONES:
+        changes, steps = _changes(zone, start, days)
+        by_gaps, gaps = _gap_evidence(reported, changes[steps > 0])
+        evidence = by_gaps + _cycle_evidence(cycles, changes // 24, steps)
+        if evidence > best:
+            sign = "has a daily cycle of temperature that jumps an hour each spring and autumn"
+            if by_gaps:
+                sign = f"has no report at {pd.Timestamp(start + gaps[0], unit='h'):%Y-%m-%d %H:%M}"
+            best, found = evidence, (sign, zone)
+    return found
+
+
+def _changes(zone: str, start: int, days: int) -> tuple[Integers, Floats]:
+    """Return the hours since `start` that a zone skips (step 1) or repeats (step -1)."""
+
+    def offsets(hours: Integers) -> Floats:
+        times = (start + hours).astype("datetime64[h]").astype("datetime64[s]")
+        return offsets_in(zone, times, np.full(len(times), np.nan))
+
+    noons = 24 * np.arange(-1, days + 1) + 12
+    steps = np.diff(offsets(noons))
+    nights = noons[:-1][abs(steps) == 1, None] + np.arange(24)
+    odd = np.isnan(offsets(nights.ravel())).reshape(nights.shape)
+    return nights[:, 0] + odd.argmax(axis=1), steps[abs(steps) == 1]
+
+
+def _gap_evidence(reported: Mask, skipped: Integers) -> tuple[float, Integers]:
+    """Return the log odds that gaps at the `skipped` hours are no chance, and those gaps."""
+    flanked = np.flatnonzero(reported[:-2] & reported[2:]) + 1
+    told, gaps = flanked[np.isin(flanked, skipped)], flanked[~reported[flanked]]
+    own = np.intersect1d(told, gaps)
+    if not len(own):
+        return 0, own
+    # A station may miss the same hour every night, or every Sunday.
+    others, cases = (
+        np.bincount(hours % (7 * 24), minlength=7 * 24)[own % (7 * 24)]
+        for hours in (np.setdiff1d(gaps, own), flanked)
+    )
+    chances = np.maximum(others / cases, len(gaps) / len(flanked))
+    return max(0, (len(told) - len(own)) * np.log(_FILLED_SHARE) - np.log(chances).sum()), own
+
+
+def _daily_cycles(hours: Floats, air: Floats, days: int) -> NDArray[np.complex128]:
+    """Return each day's first two harmonics of the warming, as complex numbers: (harmonic, day)."""
+    hours, first = np.unique(hours, return_index=True)
+    close = np.diff(hours) <= _LONGEST_STEP
+    middle, warming = (hours[1:] + hours[:-1])[close] / 2, np.diff(air[first])[close].clip(-8, 8)
+    cycles = np.zeros((2, days), complex)
+    for harmonic, cycle in enumerate(cycles, start=1):
+        terms = warming * np.exp(1j * harmonic * middle * np.pi / 12)
+        np.add.at(cycle, middle.astype(int) // 24, terms)
+    return cycles
+
+
+def _cycle_evidence(cycles: NDArray[np.complex128], days: Integers, steps: Floats) -> float:
+    """Return the log odds that the daily cycle moves by the `steps` on these `days`, or stays."""
+    weight = weighted = 0.0
+    for harmonic, cycle in enumerate(cycles, start=1):
+        per_radian = 12 / np.pi / harmonic
+        for day, step in zip(days.clip(min=0), steps, strict=True):
+            before = cycle[max(day - _DAYS_COMPARED, 0) : day]
+            after = cycle[day + 1 :][:_DAYS_COMPARED]
+            if min(np.count_nonzero(before), np.count_nonzero(after)) >= _LEAST_DAYS:
+                scatter = sum(np.sum((side / side.sum()).imag ** 2) for side in (before, after))
+                precision = 1 / (scatter * per_radian**2 + _SEASONAL_DRIFT**2)
+                weight += precision
+                weighted += precision * step * per_radian * np.angle(after.sum() / before.sum())
+    return (weighted - weight / 2) / (1 + weight * _SEASONAL_DRIFT**2)
