@@ -5,6 +5,7 @@ That needs only sums of products of the terms, so the steps cost nothing per pai
 the cross-validation that stops them run together.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -23,49 +24,56 @@ MONTHS = 12
 # Saved coefficients refer to these terms.
 _ZONAL_TERMS, _WAVE_SHAPES, _WAVENUMBERS, _VERTICAL_TERMS = 12, 4, 4, 5
 _PATCHES, _PATCH_RADIUS = 80, np.radians(20)
+# The patches' centres wind evenly around the globe, along a Fibonacci spiral.
+_TURNS = np.arange(_PATCHES) + 0.5
+_CENTRES = on_sphere(np.degrees(np.arcsin(1 - 2 * _TURNS / _PATCHES)), 180 * (1 + 5**0.5) * _TURNS)
 # A patch must fit clearly better than a global pattern, or patches would piece those together.
 _PREFERENCE = np.repeat(
     [1, 0.5], [_ZONAL_TERMS + 1 + 2 * _WAVENUMBERS * (_WAVE_SHAPES + 1), _PATCHES]
 )
 _RATE, _MOST_STEPS, _PATIENCE = 0.3, 1500, 50
-_ROWS_AT_ONCE = 2**14
+_ROWS_AT_ONCE = 2**11
 
 
-def patterns(rows: pd.DataFrame) -> Floats:
-    """Return the horizontal terms (row, term): zonal ones, waves, and round patches."""
-    colatitude = np.exp(1j * np.radians(90 - rows["latitude"].to_numpy()))
-    meridional = np.vander(colatitude, _ZONAL_TERMS, increasing=True)
-    east = np.vander(np.exp(1j * np.radians(rows["longitude"].to_numpy())), _WAVENUMBERS + 1, True)
-    waves = np.hstack([east.real[:, 1:], east.imag[:, 1:]])
-    shapes = np.hstack([meridional.real[:, :1], meridional.imag[:, 1 : _WAVE_SHAPES + 1]])
-    # The patches' centres wind evenly around the globe, along a Fibonacci spiral.
-    turn = np.arange(_PATCHES) + 0.5
-    centres = on_sphere(np.degrees(np.arcsin(1 - 2 * turn / _PATCHES)), 180 * (1 + 5**0.5) * turn)
-    closeness = on_sphere(rows["latitude"].to_numpy(), rows["longitude"].to_numpy()) @ centres.T
-    patches = np.exp((closeness - 1) / _PATCH_RADIUS**2)
-    return np.hstack([meridional.real, shapes[:, 1:2], _products(shapes, waves), patches])
+def patterns(latitude: Floats, longitude: Floats) -> Floats:
+    """Return the horizontal terms (term, row): zonal ones, waves, and round patches."""
+    meridional = _powers(np.radians(90 - latitude), _ZONAL_TERMS - 1)
+    east = _powers(np.radians(longitude), _WAVENUMBERS)[1:]
+    waves = np.vstack([east.real, east.imag])
+    shapes = np.vstack([meridional.real[:1], meridional.imag[1 : _WAVE_SHAPES + 1]])
+    patches = _CENTRES @ on_sphere(latitude, longitude).T
+    patches -= 1
+    patches /= _PATCH_RADIUS**2
+    np.exp(patches, out=patches)
+    return np.vstack([meridional.real, shapes[1], _products(shapes, waves), patches])
 
 
 def modulations(rows: pd.DataFrame, levels: Floats, harmonics: int) -> Floats:
-    """Return the terms (row, term) that vary a pattern with height and season."""
+    """Return the terms (term, row) that vary a pattern with height and season."""
     depth = np.log(levels / levels[0])
     shapes = legvander(2 * depth / (depth[-1] or 1) - 1, min(len(levels), _VERTICAL_TERMS) - 1)
     orthogonal, triangle = np.linalg.qr(shapes)
     # Libraries may differ in the signs of a QR decomposition.
     orthogonal *= np.sign(np.diag(triangle))
     vertical = among_levels(levels, rows["pressure"].to_numpy()).blend(orthogonal)
-    cycle = np.vander(np.exp(2j * np.pi * season(rows["time"])), harmonics + 1, increasing=True)
-    return _products(vertical, np.hstack([cycle.real, cycle.imag[:, 1:]]))
+    cycle = _powers(2 * np.pi * season(rows["time"]), harmonics)
+    return _products(vertical.T.copy(), np.vstack([cycle.real, cycle.imag[1:]]))
 
 
 def evaluate(coefficients: Floats, rows: pd.DataFrame, levels: Floats, harmonics: int) -> Floats:
     """Add up the terms, whose `coefficients` are (modulation, pattern)."""
-    values = np.empty(len(rows))
-    for start in range(0, len(rows), _ROWS_AT_ONCE):
-        part = rows.iloc[start : start + _ROWS_AT_ONCE]
-        weights = modulations(part, levels, harmonics) @ coefficients
-        values[start : start + _ROWS_AT_ONCE] = np.einsum("rp,rp->r", weights, patterns(part))
+    values, terms = np.empty(len(rows)), modulations(rows, levels, harmonics)
+    for part, horizontal in _in_blocks(rows):
+        values[part] = np.einsum("mr,mr->r", terms[:, part], coefficients @ horizontal)
     return values
+
+
+def _in_blocks(rows: pd.DataFrame) -> Iterator[tuple[slice, Floats]]:
+    """Yield the patterns of so few rows at a time that they stay in the processor's cache."""
+    latitude, longitude = rows["latitude"].to_numpy(), rows["longitude"].to_numpy()
+    for start in range(0, len(rows), _ROWS_AT_ONCE):
+        part = slice(start, start + _ROWS_AT_ONCE)
+        yield part, patterns(latitude[part], longitude[part])
 
 
 @dataclass(frozen=True)
@@ -97,13 +105,11 @@ class Design:
         self._size, self._weights = len(pairs), weights[cells // MONTHS]
         membership = fold * len(cells) + cell
         order = np.argsort(membership, kind="stable")
-        horizontal, totals = np.empty((len(pairs), len(_PREFERENCE)), np.float32), np.zeros(())
-        for start in range(0, len(pairs), _ROWS_AT_ONCE):
-            rows = order[start : start + _ROWS_AT_ONCE]
-            horizontal[start : start + _ROWS_AT_ONCE] = patterns(pairs.iloc[rows])
-            terms = modulations(pairs.iloc[rows], levels, harmonics)
-            totals = totals + np.array([np.bincount(cell[rows], t, len(cells)) for t in terms.T]).T
-        self._modulations = totals / np.bincount(cell)[:, None]
+        totals = [np.bincount(cell, term) for term in modulations(pairs, levels, harmonics)]
+        self._modulations = (np.array(totals) / np.bincount(cell)).T
+        horizontal = np.empty((len(pairs), len(_PREFERENCE)), np.float32)
+        for part, terms in _in_blocks(pairs[["latitude", "longitude"]].take(order)):
+            horizontal[part] = terms.T
         numbers, starts = np.unique(membership[order], return_index=True)
         self._groups = [
             _Group(
@@ -183,5 +189,13 @@ def _without_each_fold(by_fold: Floats) -> Floats:
     return np.vstack([total - by_fold, total])
 
 
+def _powers(angle: Floats, highest: int) -> NDArray[np.complex128]:
+    """Return the cosine plus i times the sine of 0 to `highest` times each angle."""
+    powers, turn = np.ones((highest + 1, len(angle)), np.complex128), np.exp(1j * angle)
+    for number in range(highest):
+        np.multiply(powers[number], turn, out=powers[number + 1])
+    return powers
+
+
 def _products(first: Floats, second: Floats) -> Floats:
-    return (first[:, :, None] * second[:, None, :]).reshape(len(first), -1)
+    return (first[:, None] * second).reshape(-1, first.shape[1])
