@@ -27,7 +27,7 @@ _NAMES = {
     "month": ("month", "mon", "mo", "月", "月份"),
     "day": ("day", "dd", "dy", "日"),
     "doy": ("doy", "dayofyear", "julianday", "jday", "日序"),
-    "hour": ("hour", "hr", "hh", "hhmm", "time", "时", "小时", "时次", "时间"),
+    "hour": ("hour", "hr", "hh", "hhmm", "hrmin", "time", "时", "小时", "时次", "时间"),
     "minute": ("minute", "min", "分", "分钟"),
     "second": ("second", "sec", "秒"),
 }  # fmt: skip
@@ -99,13 +99,28 @@ def compose_times(year: ArrayLike, month: ArrayLike, day: ArrayLike, seconds: Ar
     return np.where(valid, dates + clock.astype("timedelta64[s]"), np.datetime64("NaT", "s"))
 
 
+def months_of(years: Floats) -> Floats:
+    """Return the month of each decimal year, counted from January of year 0. NaN stays NaN.
+
+    >>> months_of(np.array([1950.0, 1950.08, 1950.17])) % 12, months_of(np.array([1950.12])) % 12
+    (array([0., 1., 2.]), array([11.]))
+    """
+    known = np.unique(years[np.isfinite(years)])
+    fraction = known % 1
+    if np.all((fraction > 0) & (fraction < 0.1201)) and np.allclose(fraction, fraction.round(2)):
+        return 12 * np.floor(years) + (years % 1 * 100).round() - 1  # 1950.01 to 1950.12
+    # A month's first instant, rounded to 1950.08, falls just short of February.
+    daily = len(known) > 1 and np.median(np.diff(known)) <= 1 / 20
+    return np.floor(12 * years + (1e-4 if daily else 0.1))
+
+
 def find_stamps(table: Table, named: int | None = None) -> Stamps:
     """Read the time from whichever columns hold it, or from the `named` one and a clock beside it.
 
     These are one column of date and time; a date and a clock time or hour; or year, month and
     day (or day of the year), with hour, minute and second as far as they are there.
     """
-    names = [_without_zone(name) for name in table.names]
+    names = _part_names(table)
     filled = [column for column in range(len(names)) if not table.is_empty(column)]
     found = {
         part: [column for name in spellings for column in filled if names[column] == name]
@@ -160,6 +175,27 @@ def read_stamps(table: Table, column: int, *clock_columns: int) -> Stamps:
     return Stamps(
         times, np.where(np.isnan(offsets), _named_zone(table, used), offsets), frozenset(used)
     )
+
+
+def _part_names(table: Table) -> list[str]:
+    """Settle the names whose meaning depends on their neighbours: mm, and a day without a month."""
+    names = [_without_zone(name) for name in table.names]
+    for column, (before, name, after) in enumerate(
+        zip(["", *names], names, [*names[1:], ""], strict=False)
+    ):
+        if name == "mm" and before == "hh":
+            names[column] = "minute"
+        elif (
+            name == "mm" and {before, after} & {"dd", "day"} and {before, after} & {*_NAMES["year"]}
+        ):
+            names[column] = "month"
+        elif name == "day" and before in _NAMES["year"] and _counts_past_a_month(table, column):
+            names[column] = "doy"
+    return names
+
+
+def _counts_past_a_month(table: Table, column: int) -> bool:
+    return bool(matches(table.cells(column), r"^(0?3[2-9]|0?[4-9]\d|[1-3]\d\d)$").any())
 
 
 def _refuse_serial_days(table: Table, columns: list[int]) -> None:
