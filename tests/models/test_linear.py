@@ -90,3 +90,11 @@ def test_the_effective_size_restores_the_level_for_red_noise():
     noise = red_noise(np.random.default_rng(2), np.full(400, 0.8), 100).T
     assert Screen(0.05).passes(noise[:200], noise[200:]).mean() > 0.25
     assert Screen(0.05, effective_size=True).passes(noise[:200], noise[200:]).mean() < 0.08
+
+
+def test_catboosts_threads_change_nothing(problem):
+    x, y, new = problem
+    training = Training(x, y[:1], new, Screen(0.05))
+    one, three = (all_models(0, jobs)["catboost"](training) for jobs in (1, 3))
+    np.testing.assert_array_equal(one, three)
+    assert one.std() > 0.1

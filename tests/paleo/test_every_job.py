@@ -67,3 +67,12 @@ def test_a_table_of_sites_reads_the_same_however_it_was_saved(world, resave):
     )
     table = inspect([world.proxies.iloc[:2, :4], resave(sites)]).table
     assert table["longitude"].unique().tolist() == [-21.25, -22.25, -23.25, -24.25]
+
+
+def test_years_before_the_era_are_spanned_in_the_language_of_the_report(world):
+    early = world.proxies.iloc[:, :2].set_axis(world.proxies.index - 2500)
+    result = compare(early, **FAST, language="zh")
+    assert "-550 至 -500" in result.finding
+    assert not any(" to " in line for line in [result.finding, *result.assumptions])
+    again = compare(early, **FAST, **{name: result.summary[name] for name in ("base", "period")})
+    assert_same_tables(result, again)

@@ -120,3 +120,8 @@ def test_a_changed_byte_is_refused_or_harmless(write, position, byte):
     except InputError:
         return
     np.testing.assert_array_equal(values, [1.5, 0.5])
+
+
+def test_the_users_own_code_for_a_gap_applies(write):
+    file = write("a.lpd", lipd([YEAR, proxy("a")], "1,0.5\n2,-7\n3,bdl\n4, 1.5\n"))
+    assert inspect(file, missing=["-7", "bdl"]).table["value"].tolist() == [0.5, 1.5]

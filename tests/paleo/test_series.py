@@ -125,3 +125,10 @@ def test_any_text_gives_finite_records_or_a_message(write, text, headed):
     except InputError:
         return
     assert table[["year", "value"]].abs().lt(float("inf")).all(axis=None)
+
+
+@pytest.mark.parametrize("sign", ["", "-"])
+def test_kiloyears_run_the_same_way_with_the_past_above_or_below_zero(write, sign):
+    rows = "".join(f"{sign}{age},{age}\n" for age in (9, 6, 3, 0))
+    found = observations(write("insolation.csv", "time (kyr),q\n" + rows))
+    assert found == [["q", 1950 - 1000 * age, age] for age in (9, 6, 3, 0)]

@@ -11,9 +11,12 @@ from earthfit.arrays import Floats
 from earthfit.models import linear
 from earthfit.models.forest import SmallForest
 from earthfit.models.screening import Training
+from earthfit.parallel import usable_cores
 
 # CatBoost can crash the process when two threads fit at once.
 _CATBOOST = threading.Lock()
+# Its steps are too short here to keep more threads busy.
+_MOST_CATBOOST_THREADS = 8
 
 Model = Callable[[Training], Floats]
 """Fits a training set, and returns standardised predictions (target, setting, new row)."""
@@ -54,8 +57,11 @@ def from_forest(forest: SmallForest) -> Model:
     return fit_predict
 
 
-def published_models(seed: int) -> dict[str, Model]:
-    """Return the eight models of the published method, each with one fixed setting."""
+def published_models(seed: int, jobs: int | None = 1) -> dict[str, Model]:
+    """Return the eight models of the published method, each with one fixed setting.
+
+    CatBoost is fitted for one caller at a time, but on `jobs` threads, which change no result.
+    """
     from sklearn.decomposition import PCA
     from sklearn.linear_model import LinearRegression, Ridge
     from sklearn.pipeline import make_pipeline
@@ -69,7 +75,7 @@ def published_models(seed: int) -> dict[str, Model]:
         "random_forest": from_forest(SmallForest(extra=False, random_state=seed)),
         "extra_trees": from_forest(SmallForest(random_state=seed)),
         "lightgbm": _lightgbm(seed),
-        "catboost": _catboost(seed),
+        "catboost": _catboost(seed, min(jobs or usable_cores(), _MOST_CATBOOST_THREADS)),
     }
 
 
@@ -90,13 +96,13 @@ def tuned_models(seed: int) -> dict[str, Model]:
     }
 
 
-def all_models(seed: int) -> dict[str, Model]:
+def all_models(seed: int, jobs: int | None = 1) -> dict[str, Model]:
     """Return the tuned models and the other published ones. None depends on the target's unit."""
     from sklearn.svm import SVR
 
     tuned = tuned_models(seed)
     svr = from_estimator(SVR(), standard_target=True)
-    return tuned | published_models(seed) | tuned | {"svr": svr}
+    return tuned | published_models(seed, jobs) | tuned | {"svr": svr}
 
 
 def _lightgbm(seed: int) -> Model:
@@ -116,7 +122,7 @@ def _lightgbm(seed: int) -> Model:
     return from_estimator(booster, standard_target=True)
 
 
-def _catboost(seed: int) -> Model:
+def _catboost(seed: int, threads: int) -> Model:
     from catboost import CatBoostRegressor
 
     booster = CatBoostRegressor(
@@ -124,7 +130,7 @@ def _catboost(seed: int) -> Model:
         depth=3,
         border_count=16,
         learning_rate=0.06,
-        thread_count=1,
+        thread_count=threads,
         random_seed=seed,
         verbose=False,
         allow_writing_files=False,

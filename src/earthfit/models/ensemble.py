@@ -4,9 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import softmax
 
-from earthfit.arrays import Floats, Integers
+from earthfit.arrays import Floats, Integers, Mask
 from earthfit.models.catalogue import Model
 from earthfit.models.screening import Screen, Training
 from earthfit.validation import HeldOut
@@ -56,8 +55,10 @@ class Blend:
 
     def __init__(self, procedure: Procedure, held_out: Anomalies, observed: Floats) -> None:
         def weigh(predicted: Floats) -> Floats:
-            mse = np.mean((predicted - observed[:, None]) ** 2, axis=-1)
-            return softmax(-procedure.sharpness * np.log(mse + _TINY), axis=-1)
+            errors = predicted - observed[:, None]
+            squares = np.vecdot(errors, errors) + _TINY
+            merit = (squares.min(axis=-1, keepdims=True) / squares) ** procedure.sharpness
+            return merit / merit.sum(axis=-1, keepdims=True)
 
         self._settings = {name: weigh(predicted) for name, predicted in held_out.items()}
         tuned = self.each_model(held_out)
@@ -122,10 +123,9 @@ class Ensemble:
         return self._y.mean(axis=-1, keepdims=True) + self.blend.combined(anomalies)
 
     def _inner_folds(self, train: Integers) -> list[Fold]:
-        inner = []
+        inner, known = [], self._mask(train)
         for other_train, other_test in self._folds:
-            test = np.intersect1d(train, other_test)
-            rest = np.intersect1d(train, other_train)
+            test, rest = other_test[known[other_test]], other_train[known[other_train]]
             # Two wide gaps can leave too little to fit. The outer gap, which keeps the score
             # honest, always stays.
             if 2 * len(rest) < len(train):
@@ -149,13 +149,16 @@ class Ensemble:
     def _predict_rows(self, train: Integers, test: Integers) -> Anomalies:
         key = train.tobytes()
         if key not in self._fits:
-            others = np.setdiff1d(np.arange(self._x.shape[1]), train)
+            others = np.flatnonzero(~self._mask(train))
             x, y = self._x[:, train], self._y[:, train]
             fit = self._procedure.fit_predict(x, y, self._x[:, others], self._patterns)
             self._fits[key] = others, fit
         others, fit = self._fits[key]
         positions = np.searchsorted(others, test)
         return {name: predicted[..., positions] for name, predicted in fit.items()}
+
+    def _mask(self, rows: Integers) -> Mask:
+        return np.bincount(rows, minlength=self._x.shape[1]) > 0
 
     def _pool(self, anomalies: list[Floats]) -> HeldOut:
         return HeldOut.from_anomalies(self._y, np.concatenate(anomalies, axis=-1), self._folds)

@@ -71,7 +71,7 @@ class SmallForest(RegressorMixin, BaseEstimator):
         its first `widths` features.
         """
         x, y, x_new = (np.require(array, np.float64, ["C", "W"]) for array in (x, y, x_new))
-        ranked = np.empty((len(x), 0, 0), np.int64) if self.extra else np.argsort(x, axis=-1)
+        ranked = np.argsort(x[:, :0] if self.extra else x).astype(np.uint32)
         tries = np.ceil(self.max_features * widths).astype(np.int64)
         seeds = np.random.SeedSequence(self.random_state).generate_state(
             self.n_estimators, np.uint64

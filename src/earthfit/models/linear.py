@@ -32,21 +32,21 @@ def composite_plus_scale(training: Training) -> Floats:
 
 def principal_components(training: Training) -> Floats:
     """Regress on the leading principal components."""
-    variance, covariance, scores = training.components
+    variance, covariance, scores = training.moments.components
     leading = np.arange(variance.shape[-1]) < np.array(PCR_COMPONENTS)[:, None]
     return (_ratio(covariance, variance)[:, None] * leading) @ scores
 
 
 def ridge(training: Training) -> Floats:
     """Ridge regression. A penalty times the number of rows is scikit-learn's alpha."""
-    variance, covariance, scores = training.components
+    variance, covariance, scores = training.moments.components
     penalties = np.array(RIDGE_PENALTIES)[:, None]
     return (covariance[:, None] / (variance[:, None] + penalties)) @ scores
 
 
 def partial_least_squares(training: Training) -> Floats:
     """PLS. With one target, k components are k conjugate-gradient steps towards OLS."""
-    variance, residual, scores = training.components
+    variance, residual, scores = training.moments.components
     direction, slopes, path = residual, np.zeros_like(residual), []
     for _ in range(PLS_COMPONENTS):
         remaining = np.sum(residual**2, axis=-1, keepdims=True)
@@ -63,8 +63,9 @@ def elastic_net(training: Training) -> Floats:
     """The elastic net, with scikit-learn's alpha and l1_ratio."""
     penalties = np.array(ELASTIC_NET_PENALTIES)
     l1, l2 = penalties * ELASTIC_NET_L1_SHARE, penalties * (1 - ELASTIC_NET_L1_SHARE)
-    slopes = np.zeros((len(training.y), len(penalties), training.moment.shape[-1]))
-    elastic_net_path(training.gram, training.moment, training.widths, l1, l2, slopes)
+    moments = training.moments
+    slopes = np.zeros((len(training.y), len(penalties), moments.moment.shape[-1]))
+    elastic_net_path(moments.gram, moments.moment, training.widths, l1, l2, slopes)
     return slopes @ training.kept_new
 
 
@@ -74,13 +75,8 @@ def network_components(training: Training) -> Floats:
     Centuries of data fix such a pattern far better than a few decades of overlap can.
     """
     scores, new_scores = training.patterns @ training.x, training.patterns @ training.x_new
-    return np.stack(
-        [
-            training.y @ np.linalg.pinv(scores[:count], rcond=1e-8) @ new_scores[:count]
-            for count in range(1, len(scores) + 1)
-        ],
-        axis=1,
-    )
+    leading = np.tri(len(scores))[..., None] * scores
+    return (training.y @ np.linalg.pinv(leading, rcond=1e-8) @ new_scores).swapaxes(0, 1)
 
 
 def inverse_regression(training: Training) -> Floats:

@@ -1,7 +1,7 @@
 """Standardise and screen predictors on training rows alone, for many targets at once."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache
 
 import numpy as np
 from scipy.linalg import eigh
@@ -32,14 +32,24 @@ class Screen:
 
     def passes(self, x: Floats, y: Floats) -> Mask:
         """Test each predictor in `x` (predictor, row) against `y` (..., row)."""
+        return np.abs(standardise(y) @ standardise(x).T / x.shape[-1]) > self.needed(x, y)
+
+    def needed(self, x: Floats, y: Floats) -> Floats:
+        """Return the size that a correlation of `x` and `y` must exceed."""
         size = x.shape[-1]
-        correlation = standardise(y) @ standardise(x).T / size
         freedom = np.array(size - 2)
         if self.effective_size:
             shared = lag1_autocorrelation(y)[..., None] * lag1_autocorrelation(x)
             freedom = np.clip(size * (1 - shared) / (1 + shared), 3, size).astype(int) - 2
-        t = stdtrit(np.arange(1, size - 1), 1 - self.p_value / 2)[freedom - 1]
-        return np.abs(correlation) > t / np.sqrt(t**2 + freedom)
+        return _critical_correlations(self.p_value, size)[freedom - 1]
+
+
+@cache
+def _critical_correlations(p_value: float, size: int) -> Floats:
+    """Return one for each number of degrees of freedom, from 1 to `size` - 2."""
+    freedom = np.arange(1, size - 1)
+    t = stdtrit(freedom, 1 - p_value / 2)
+    return t / np.sqrt(t**2 + freedom)
 
 
 class Training:
@@ -75,30 +85,40 @@ class Training:
         self.y_mean, self.y_scale = y.mean(axis=-1), y.std(axis=-1)
 
         self.correlation = self.y @ self.x.T / self.size
-        self.passed = screen.passes(x, y)
+        self.passed = np.abs(self.correlation) > screen.needed(x, y)
         self.widths: Integers = np.minimum(self.passed.sum(axis=-1), screen.most or len(x))
         width = max(int(self.widths.max()), 1)
         strongest = np.argsort(-np.abs(self.correlation) * self.passed, axis=-1)[:, :width]
         real = (np.arange(width) < self.widths[:, None])[..., None]
         self.kept = self.x[strongest] * real
         self.kept_new = self.x_new[strongest] * real
+        self._moments: Moments | None = None
 
-    @cached_property
-    def gram(self) -> Floats:
-        """Correlations among the kept predictors: (target, kept, kept)."""
-        return self.kept @ self.kept.mT / self.size
+    @property
+    def moments(self) -> "Moments":
+        # Python 3.11's cached_property has one lock for all instances, so threads would queue.
+        self._moments = self._moments or Moments(self)
+        return self._moments
 
-    @cached_property
-    def moment(self) -> Floats:
-        """Correlations of the kept predictors with their target: (target, kept)."""
-        return (self.kept @ self.y[..., None])[..., 0] / self.size
 
-    @cached_property
-    def components(self) -> tuple[Floats, Floats, Floats]:
-        """Variances, covariances with the target and new scores of the PCs, largest first."""
+class Moments:
+    """The correlations of a training set's kept predictors, and their principal components.
+
+    Attributes
+    ----------
+    gram, moment
+        Among themselves (target, kept, kept), and with their target (target, kept).
+    components
+        Variances, covariances with the target and new scores of the PCs, largest first.
+    """
+
+    def __init__(self, training: Training) -> None:
+        self.gram = training.kept @ training.kept.mT / training.size
+        self.moment = (training.kept @ training.y[..., None])[..., 0] / training.size
         variance, axes = np.linalg.eigh(self.gram)
         variance, axes = variance[:, ::-1].clip(0), np.ascontiguousarray(axes[..., ::-1].mT)
-        return variance, (axes @ self.moment[..., None])[..., 0], axes @ self.kept_new
+        covariance = (axes @ self.moment[..., None])[..., 0]
+        self.components = variance, covariance, axes @ training.kept_new
 
 
 def shared_patterns(x: Floats, count: int = 3) -> Floats | None:

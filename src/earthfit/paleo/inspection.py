@@ -35,7 +35,9 @@ def inspect(files: Data | Iterable[Data], **options: Any) -> Inspection:
     1   lake  1950.0    0.5
     """
     settings = InspectOptions.resolve(options)
-    collection = read_records(Inputs.of(files), settings, keep_cores=not settings.chronologies)
+    collection = read_records(
+        Inputs.of(files, gridded=True), settings, keep_cores=not settings.chronologies
+    )
     records = record_table(collection.records)
     table = records.loc[records.index.repeat(records["values"]), _ATTRIBUTES].reset_index()
     table.insert(1, "year", np.concatenate([record.time for record in collection.records]))

@@ -1,11 +1,11 @@
 """The options of the paleo jobs."""
 
-import re
 from typing import Annotated, ClassVar, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic import Field, model_validator
 
-from earthfit.options import ClusterOptions, JobOptions, Several, TableOptions
+from earthfit.language import tr
+from earthfit.options import ClusterOptions, JobOptions, Several, Span, TableOptions, Text
 
 MAX_SPAN = 25_000
 """The most years in one reconstruction."""
@@ -19,36 +19,18 @@ Method = Literal["emd", "eemd", "ceemdan"]
 Year = Annotated[int, Field(ge=-MAX_SPAN, le=3000)]
 
 
-def span_years(span: str) -> tuple[int, int]:
-    """Return the first and last year of a span.
-
-    >>> span_years("1961-1990"), span_years("-500 to -1")
-    ((1961, 1990), (-500, -1))
-    """
-    found = re.fullmatch(r"(-?\d{1,9}) *(?:[-\u2013:,~]|to) *(-?\d{1,9})", span.strip())
-    if not found or int(found[1]) >= int(found[2]):
-        raise ValueError("write a first and a later last year, such as 1961-1990")
-    return int(found[1]), int(found[2])
-
-
 def span_text(first: int, last: int) -> str:
-    """Write a span so that `span_years` reads it, and no hyphen runs into a minus sign.
+    """Write a span for a reader, so that no hyphen runs into a minus sign.
 
     >>> span_text(1961, 1990), span_text(-500, -1)
     ('1961-1990', '-500 to -1')
     """
-    return f"{first}-{last}" if first >= 0 else f"{first} to {last}"
+    return f"{first}-{last}" if first >= 0 else tr("{first} to {last}", first=first, last=last)
 
 
-def _as_text(value: object) -> object:
-    """Let Python and TOML give 35 for "35", and [1961, 1990] for "1961,1990"."""
-    if isinstance(value, list | tuple):
-        return ",".join(map(str, value))
-    return str(value) if isinstance(value, int | float) else value
-
-
-Text = Annotated[str, BeforeValidator(_as_text)]
-Span = Annotated[Text, AfterValidator(lambda span: "{}-{}".format(*span_years(span)))]
+def span_option(first: int, last: int) -> str:
+    """Write a span as an option holds it, in any language."""
+    return f"{first}-{last}"
 
 
 class ReadOptions(TableOptions):

@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from pathlib import PurePosixPath
 from typing import Any, Self
 
 import numpy as np
@@ -43,11 +42,6 @@ def archive_name(spelling: str) -> str:
     ('tree', 'glacier ice')
     """
     return _ARCHIVE_NAMES.get(key(spelling), spelling.lower()) or UNKNOWN_ARCHIVE
-
-
-def file_stem(source: str) -> str:
-    """Return the name of a file or of an archive's member, without folder and suffix."""
-    return PurePosixPath(source.replace("\\", "/").removesuffix(".gz")).stem
 
 
 @dataclass(frozen=True, eq=False)

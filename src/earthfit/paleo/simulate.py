@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from earthfit.arrays import Floats
+from earthfit.validation.series import redden
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -32,10 +33,7 @@ class World:
 
 def red_noise(rng: np.random.Generator, persistence: Floats, size: int) -> Floats:
     """Draw a stationary AR(1) series of unit variance for each `persistence`: (year, series)."""
-    noise = rng.standard_normal((size, len(persistence)))
-    for year in range(1, size):
-        noise[year] = persistence * noise[year - 1] + np.sqrt(1 - persistence**2) * noise[year]
-    return noise
+    return redden(rng.standard_normal((size, len(persistence))).T, persistence[:, None]).T
 
 
 def pseudoproxy_world(

@@ -1,7 +1,7 @@
 """The instrumental index, as one value for each year."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -10,7 +10,10 @@ from earthfit.arrays import Floats, Integers
 from earthfit.errors import InputError
 from earthfit.io.dates import MONTHS, month_number
 from earthfit.io.text import key
+from earthfit.io.times import months_of
 from earthfit.language import tr
+from earthfit.paleo.options import span_text
+from earthfit.paleo.readers.columns import is_band
 from earthfit.paleo.records import Record, names_of
 from earthfit.report.wording import MONTH_NAMES, listed, month_name
 
@@ -28,11 +31,13 @@ class Target:
     values: Floats
     assumptions: tuple[str, ...] = ()
 
+    @property
+    def span(self) -> str:
+        return span_text(*self.years[[0, -1]])
+
     def between(self, first: float, last: float) -> "Target":
         inside = (self.years >= first) & (self.years <= last)
-        return Target(
-            self.name, self.source, self.years[inside], self.values[inside], self.assumptions
-        )
+        return replace(self, years=self.years[inside], values=self.values[inside])
 
 
 def season_months(season: str) -> list[int]:
@@ -82,6 +87,9 @@ def _choose(records: list[Record], column: str | None, season: str) -> Record:
         for record in records:
             if key(record.name) == key(wanted):
                 return record
+    central = [record for record in records if not is_band(record.name)]
+    if len(central) == 1 and column is None:
+        return central[0]
     names = names_of(records)
     problem = f"has no series {column!r}" if column else f"holds {len(records)} series"
     raise InputError(f"{records[0].source} {problem}. Pass --target-column with one of: {names}.")
@@ -89,13 +97,7 @@ def _choose(records: list[Record], column: str | None, season: str) -> Record:
 
 def monthly_means(record: Record) -> pd.Series:
     """Return a mean for each month, counted from January of year 0."""
-    years, fraction = np.divmod(record.time, 1)
-    if fraction.min() > 0 and fraction.max() < 0.1201 and np.allclose(fraction, fraction.round(2)):
-        month = 12 * years + (100 * fraction).round() - 1  # 1950.01 to 1950.12
-    else:
-        # A month's first instant, rounded to 1950.08, falls just short of February.
-        month = np.floor(12 * record.time + (0.1 if record.step > 1 / 20 else 1e-4))
-    grouped = pd.Series(record.values).groupby(month.astype(np.int64))
+    grouped = pd.Series(record.values).groupby(months_of(record.time).astype(np.int64))
     counts = grouped.size()
     return grouped.mean()[counts >= 0.8 * counts.median()]
 

@@ -11,11 +11,13 @@ from earthfit.io.dates import MONTHS
 from earthfit.io.inputs import Data, Inputs
 from earthfit.io.reading import Account
 from earthfit.language import tr
+from earthfit.options import span_years
 from earthfit.paleo.annular.geometry import Belt, Sector
 from earthfit.paleo.annular.pressure import monthly_pressure
 from earthfit.paleo.annular.result import AnnularIndex
-from earthfit.paleo.options import IndexOptions, span_years
+from earthfit.paleo.options import IndexOptions, span_option
 from earthfit.report.runs import Run
+from earthfit.report.wording import condensed
 
 _FEWEST_BASE_YEARS, _USUAL_BASE_YEARS = 3, 30
 
@@ -61,13 +63,13 @@ def index(files: Data | Iterable[Data], **options: Any) -> AnnularIndex:
                 count=count,
             )
         )
-    base = settings.base or f"{year[0]}-{year[-1]}"
+    base = settings.base or span_option(year[0], year[-1])
     standard = _standardised(pressure, settings.base, account.assumptions)
     return AnnularIndex(
         run=Run.record(
             "paleo index", settings.model_copy(update={"base": base}), {"files": inputs}
         ),
-        assumptions=account.assumptions,
+        assumptions=condensed(account.assumptions),
         belts=(belts[0], belts[1]),
         sector=sector if sector and sector.width < 360 else None,
         monthly=(standard["first"] - standard["second"]).rename("index"),

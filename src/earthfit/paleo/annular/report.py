@@ -1,7 +1,5 @@
 """The sections and figures of an index's report."""
 
-from functools import partial
-
 import pandas as pd
 from matplotlib.figure import Figure
 
@@ -29,7 +27,8 @@ def sections(result: AnnularIndex) -> list[Section]:
             second=second,
         ),
         2.8,
-        partial(_draw_index, result),
+        _draw_index,
+        result,
     )
     use = tr("To reconstruct it, pass index.csv as the --target of earthfit paleo reconstruct.")
     where = (

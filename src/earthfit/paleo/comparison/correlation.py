@@ -17,7 +17,7 @@ from earthfit.paleo.decomposition.sifting import Sifter
 from earthfit.paleo.verdicts import SIGNIFICANT, family_p_values, score_to_beat
 from earthfit.parallel import run_tasks
 from earthfit.validation.bootstrap import INTERVAL, interval
-from earthfit.validation.series import is_constant, standardise
+from earthfit.validation.series import standardise
 from earthfit.validation.surrogates import surrogate_p_value
 
 VIEWS = ("all", "running_mean", *SCALES)
@@ -40,9 +40,9 @@ class Lens:
 
     def correlate(self, values: Floats, scales: Floats) -> Floats:
         """Return r as (pair, view); NaN where a series lacks the view."""
-        views = [values, running_mean(values, self.width), *scales.swapaxes(0, 1)]
-        pairs = np.triu_indices(len(values), 1)
-        return np.transpose([_correlation_matrix(view)[pairs] for view in views])
+        views = np.concatenate([values[None], scales.swapaxes(0, 1)])
+        smooth = _correlations(running_mean(values[None], self.width))
+        return np.insert(_correlations(views), VIEWS.index("running_mean"), smooth, axis=0).T
 
     def running(self, values: Floats) -> Floats:
         """Return the running correlations: (pair, window)."""
@@ -149,16 +149,17 @@ def _test(r: Floats, chance: Floats) -> Floats:
     return np.transpose([np.tanh(z[0] - reach), np.tanh(z[0] + reach), needed, p_value, adjusted])
 
 
-def _correlation_matrix(rows: Floats) -> Floats:
-    if rows.shape[1] < 3:
-        return np.full((len(rows), len(rows)), np.nan)
-    standard = np.where(is_constant(rows)[:, None], np.nan, standardise(rows))
-    return np.clip(standard @ standard.T / rows.shape[1], -1, 1)
+def _correlations(views: Floats) -> Floats:
+    """Correlate each pair of series in each view: from (view, series, time) to (view, pair)."""
+    first, second = np.triu_indices(views.shape[1], 1)
+    if views.shape[-1] < 3:
+        return np.full((len(views), len(first)), np.nan)
+    standard = standardise(views)
+    standard[~standard.any(axis=-1)] = np.nan
+    return np.clip((standard @ standard.mT)[:, first, second] / views.shape[-1], -1, 1)
 
 
 def _variance(running: Floats) -> Floats:
     """Return each row's variance, rounded so that two steady links tie."""
-    valid = np.ma.masked_invalid(running)
-    if running.shape[1] < 2:
-        return np.full(len(running), np.nan)
-    return valid.var(axis=1).filled(np.nan).round(12)
+    known = [row[np.isfinite(row)] for row in running]
+    return np.round([row.var() if len(row) > 1 else np.nan for row in known], 12)

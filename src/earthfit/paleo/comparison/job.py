@@ -11,6 +11,7 @@ from earthfit.arrays import Floats
 from earthfit.io.inputs import Data, Inputs
 from earthfit.io.reading import Account
 from earthfit.language import tr
+from earthfit.options import span_years
 from earthfit.paleo.comparison import trends
 from earthfit.paleo.comparison.alignment import Member, align
 from earthfit.paleo.comparison.correlation import Lens, correlation_table, draw_null, pair_table
@@ -20,8 +21,9 @@ from earthfit.paleo.comparison.result import Comparison
 from earthfit.paleo.comparison.uncertainty import Histories
 from earthfit.paleo.decomposition.scales import SCALES
 from earthfit.paleo.decomposition.sifting import Sifter
-from earthfit.paleo.options import CompareOptions
+from earthfit.paleo.options import CompareOptions, span_text
 from earthfit.report.runs import Run
+from earthfit.report.wording import condensed
 
 
 @CompareOptions.job
@@ -44,8 +46,7 @@ def compare(files: Data | Iterable[Data], **options: Any) -> Comparison:
     np.True_
     """
     settings, account = CompareOptions.resolve(options), Account()
-    given = list(files) if isinstance(files, list | tuple) else [files]
-    parts = [Inputs.of(item) for item in given or [given]]
+    parts = Inputs.each(files, gridded=True)
     members, notes = align(parts, settings, account), account.assumptions
     base = choose_base(members, settings.base, notes)
     period = choose_period(members, settings.period, notes)
@@ -64,9 +65,9 @@ def compare(files: Data | Iterable[Data], **options: Any) -> Comparison:
     anomalies.index = centres
     resolved = settings.model_copy(update={"base": base, "period": period})
     return Comparison(
-        run=Run.record("paleo compare", resolved, {"files": _joined(parts)}),
+        run=Run.record("paleo compare", resolved, {"files": Inputs.joined(parts)}),
         trends=_trend_table(members, histories, period, notes),
-        assumptions=list(dict.fromkeys(notes)),
+        assumptions=condensed(notes),
         members=members,
         window=width * step,
         series=pd.DataFrame(values.T, years, names),
@@ -81,15 +82,6 @@ def compare(files: Data | Iterable[Data], **options: Any) -> Comparison:
         pairs=pair_table(names, running, anomalies, null),
         phases=phases,
         skipped=account.skipped_table(),
-    )
-
-
-def _joined(parts: Sequence[Inputs]) -> Inputs:
-    return Inputs(
-        [path for part in parts for path in part.paths],
-        [file for part in parts for file in part.files],
-        [frame for part in parts for frame in part.frames],
-        [],
     )
 
 
@@ -137,7 +129,7 @@ def _trend_table(
                 tr(
                     "{name} does not cover {period}, so its trend is not ranked.",
                     name=member.whole.name,
-                    period=period,
+                    period=span_text(*span_years(period)),
                 )
             )
     return pd.DataFrame(rows, columns=trends.COLUMNS).set_index("series")

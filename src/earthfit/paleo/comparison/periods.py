@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 from earthfit.errors import InputError
 from earthfit.language import tr
+from earthfit.options import span_years
 from earthfit.paleo.comparison.alignment import Member
-from earthfit.paleo.options import span_text, span_years
+from earthfit.paleo.options import span_option, span_text
 from earthfit.paleo.timeseries.regular import Regular
 
 _BASE, _PERIOD = "1961-1990", "1950-2000"
@@ -37,7 +38,7 @@ def choose_base(members: Sequence[Member], base: str | None, notes: list[str]) -
             base=_BASE,
         )
     )
-    return span_text(*members[0].common.time[[0, -1]])
+    return span_option(*members[0].common.time[[0, -1]])
 
 
 def choose_period(members: Sequence[Member], period: str | None, notes: list[str]) -> str:
@@ -52,16 +53,16 @@ def choose_period(members: Sequence[Member], period: str | None, notes: list[str
         return period or _PERIOD
     first, last = span_years(_PERIOD)
     count = max(round((last - first + 1) / subject.step), _FEWEST_IN_TREND)
-    latest = span_text(*subject.time[-count:][[0, -1]])
+    latest = subject.time[-count:][[0, -1]]
     notes.append(
         tr(
             "{name} does not resolve {period}, so trends are ranked for {latest}.",
             name=subject.name,
             period=_PERIOD,
-            latest=latest,
+            latest=span_text(*latest),
         )
     )
-    return latest
+    return span_option(*latest)
 
 
 def has_trend(series: Regular, period: str) -> bool:

@@ -1,21 +1,22 @@
 """The sections of a comparison's report."""
 
-import math
 from functools import partial
 
 import pandas as pd
 
 from earthfit.language import tr
+from earthfit.options import span_years
 from earthfit.paleo.comparison import figures
 from earthfit.paleo.comparison.finding import state_trend
 from earthfit.paleo.comparison.result import Comparison
 from earthfit.paleo.comparison.trends import CONFIDENT
 from earthfit.paleo.comparison.uncertainty import HISTORIES
 from earthfit.paleo.decomposition.report import describe_sifting, sifting_references
+from earthfit.paleo.options import span_text
 from earthfit.report.figures import picture
 from earthfit.report.page import Bullets, Listing, Section
 from earthfit.report.sections import assumed_and_left_out, methods_section
-from earthfit.report.wording import figures_of, in_a_row, number, with_interval
+from earthfit.report.wording import figures_of, in_a_row, number, p_value, percent, ranged
 
 _SHORTEST_PHASE = 10
 _MOST_PHASES = 200
@@ -33,12 +34,8 @@ def sections(result: Comparison) -> list[Section]:
     ]
 
 
-def _p(value: float) -> str:
-    return "<0.001" if value < 0.001 else number(value, 3)
-
-
-def _percent(share: float) -> str:
-    return "" if math.isnan(share) else f"{share:.0%}"
+def _span(result: Comparison, option: str) -> str:
+    return span_text(*span_years(result.run.options[option]))
 
 
 def _correlations(result: Comparison) -> Section:
@@ -50,7 +47,8 @@ def _correlations(result: Comparison) -> Section:
             "many tests."
         ),
         0.4 + 2.0 * -(-len(figures.subject_pairs(result)) // 3),
-        partial(figures.draw_correlations, result),
+        figures.draw_correlations,
+        result,
     )
     scales = picture(
         "scales",
@@ -58,7 +56,8 @@ def _correlations(result: Comparison) -> Section:
             "The series by time scale. Within about one period of either end, a curve is uncertain."
         ),
         0.9 + 0.85 * result.scales.any().sum(),
-        partial(figures.draw_scales, result),
+        figures.draw_scales,
+        result,
     )
     return Section(tr("Correlation by time scale"), [test, *_pair_tables(result), scales])
 
@@ -84,8 +83,11 @@ def _pair_tables(result: Comparison) -> list[Listing]:
             [
                 [
                     labels[row["scale"]],
-                    with_interval(row["r"], row["r_lower"], row["r_upper"]),
-                    *(_p(row[p]) for p in ("p_value", "p_value_adjusted", "p_value_published")),
+                    ranged(row, "r"),
+                    *(
+                        p_value(row[p])
+                        for p in ("p_value", "p_value_adjusted", "p_value_published")
+                    ),
                 ]
                 for _, row in rows.iterrows()
             ],
@@ -119,7 +121,7 @@ def _trend_listing(result: Comparison) -> Listing:
                 tr("{rank:,} of {windows:,}", rank=row["rank"], windows=row["windows"]),
                 _bracketed(row, "trend_best", "trend"),
                 _bracketed(row, "share_as_steep", "share"),
-                _percent(row["probability"]),
+                percent(row["probability"]),
             ]
             for name, row in result.trends.iterrows()
         ],
@@ -135,17 +137,18 @@ def _trends(result: Comparison) -> Section:
             "known."
         ),
         1.0 + 1.35 * len(result.trends),
-        partial(figures.draw_trends, result),
+        figures.draw_trends,
+        result,
     )
     verdicts = Bullets([state_trend(row) for _, row in result.trends.iterrows()])
     return Section(
-        tr("The trend of {period}", period=result.run.options["period"]),
+        tr("The trend of {period}", period=_span(result, "period")),
         [verdicts, drawn, _trend_listing(result)],
     )
 
 
 def _bracketed(row: pd.Series, value: str, bounds: str) -> str:
-    show = _percent if bounds == "share" else partial(figures_of, figures=2)
+    show = percent if bounds == "share" else partial(figures_of, figures=2)
     lower, upper = show(row[f"{bounds}_lower"]), show(row[f"{bounds}_upper"])
     if upper == lower:
         return show(row[value])
@@ -159,10 +162,11 @@ def _anomalies(result: Comparison) -> Section:
             "{window}-year running means, less the mean of {base}. Red is the positive phase, and "
             "blue the negative.",
             window=result.window,
-            base=result.run.options["base"],
+            base=_span(result, "base"),
         ),
         0.9 + 1.05 * len(result.members),
-        partial(figures.draw_anomalies, result),
+        figures.draw_anomalies,
+        result,
     )
     lasting = result.phases[result.phases["years"] >= _SHORTEST_PHASE]
     table = Listing(
@@ -178,7 +182,7 @@ def _anomalies(result: Comparison) -> Section:
                 tr(row["phase"]),
                 tr("{first} to {last}", first=row["first"], last=row["last"]),
                 figures_of(row["mean"], 2),
-                _percent(row["probability"]),
+                percent(row["probability"]),
             ]
             for _, row in lasting.groupby("series").tail(_MOST_PHASES).iterrows()
         ],
@@ -197,7 +201,8 @@ def _running(result: Comparison) -> Section:
             window=result.window,
         ),
         0.7 + 1.05 * len(figures.subject_pairs(result)),
-        partial(figures.draw_running, result),
+        figures.draw_running,
+        result,
     )
     table = Listing(
         tr(
@@ -213,13 +218,13 @@ def _running(result: Comparison) -> Section:
         [
             [
                 in_a_row([row["first"], row["second"]]),
-                _percent(row["same_phase"]),
+                percent(row["same_phase"]),
                 tr(
                     "{first} to {last}",
                     first=number(row["running_lowest"]),
                     last=number(row["running_highest"]),
                 ),
-                _p(row["p_value_changes"]),
+                p_value(row["p_value_changes"]),
             ]
             for _, row in result.pairs.iterrows()
         ],

@@ -27,59 +27,67 @@ Flags = NDArray[np.uint8]
 
 
 @_kernel
-def extract_modes(residual: Floats, modes: Floats) -> None:
-    """Move modes from `residual` into the rows of `modes`, fastest first.
+def extract_modes(trials: Floats, totals: Floats, crossings: Floats, variance: Floats) -> None:
+    """Take modes out of each trial (trial, time), fastest first, and add them to `totals`' rows.
 
-    Once the residual has fewer than two extrema, the remaining rows are zero.
+    Each mode, and last what is left, is measured into `crossings` and `variance` (trial, row).
     """
-    size = len(residual)
+    size, count = trials.shape[1], len(totals)
     rising = np.zeros(size, np.uint8)
     turns = np.zeros(size + 8 - size % 8, np.uint8)
-    knots, work = np.empty(size + 16, np.int64), np.empty((11, size + 16))
+    knots, work, mode = np.empty(size + 16, np.int64), np.empty((11, size + 16)), np.empty(size)
     # Steps along a stretch. Many processors cannot turn integers into floats as vectors.
     for i in range(size):
         work[10, i] = i
-    for row in range(len(modes)):
-        mode = modes[row]
-        for i in range(size):
-            mode[i] = residual[i]
-        # Subtracting a curve leaves neighbours equal only where they were so before.
-        flat = _has_plateau(mode)
-        for sift in range(SIFTS):
-            _mark_turns(mode, rising, turns, flat)
-            count = _list_knots(turns, size, knots)
-            if count < 6:
-                if sift == 0:
-                    mode[:] = 0.0
-                break
-            _place_knots(mode, knots, count, rising[0] == 1, work[0], work[1])
-            _solve_splines(count, work)
-            _average_splines(count, work)
-            _subtract_mean(mode, turns, knots, count, work)
-        for i in range(size):
-            residual[i] -= mode[i]
+    for trial in range(len(trials)):
+        residual = trials[trial]
+        for row in range(count):
+            for i in range(size):
+                mode[i] = residual[i]
+            _sift(mode, rising, turns, knots, work)
+            total = totals[row]
+            for i in range(size):
+                residual[i] -= mode[i]
+                total[i] += mode[i]
+            crossings[trial, row], variance[trial, row] = _measure(mode)
+        crossings[trial, count], variance[trial, count] = _measure(residual)
 
 
 @_kernel
 def measure_modes(modes: Floats, crossings: Floats, variance: Floats) -> None:
     """Count each row's zero crossings, and find its variance."""
-    size = modes.shape[1]
     for row in range(len(modes)):
-        mode, later = modes[row], modes[row, 1:]
-        changes = 0
-        for i in range(size - 1):
-            changes += (mode[i] > 0) != (later[i] > 0)
-        crossings[row], variance[row] = changes, _variance(mode)
+        crossings[row], variance[row] = _measure(modes[row])
 
 
-@njit(nogil=True, fastmath={"reassoc"}, no_cpython_wrapper=True)
-def _variance(values: Floats) -> float:
-    total, squares = 0.0, 0.0
-    for i in range(len(values)):
-        shifted = values[i] - values[0]
+# Inlined, so that a first run adds up in the same order as one from the cache.
+@njit(nogil=True, fastmath={"reassoc"}, no_cpython_wrapper=True, forceinline=True)
+def _measure(values: Floats) -> tuple[int, float]:
+    later, changes, total, squares = values[1:], 0, 0.0, 0.0
+    for i in range(len(later)):
+        changes += (values[i] > 0) != (later[i] > 0)
+        shifted = later[i] - values[0]
         total += shifted
         squares += shifted * shifted
-    return squares / len(values) - (total / len(values)) ** 2
+    return changes, squares / len(values) - (total / len(values)) ** 2
+
+
+@njit(inline="always")
+def _sift(mode: Floats, rising: Flags, turns: Flags, knots: Integers, work: Floats) -> None:
+    """Turn a series into its fastest mode, which is zero if it has fewer than two extrema."""
+    # Subtracting a curve leaves neighbours equal only where they were so before.
+    flat = _has_plateau(mode)
+    for sift in range(SIFTS):
+        _mark_turns(mode, rising, turns, flat)
+        count = _list_knots(turns, len(mode), knots)
+        if count < 6:
+            if sift == 0:
+                mode[:] = 0.0
+            break
+        _place_knots(mode, knots, count, rising[0] == 1, work[0], work[1])
+        _solve_splines(count, work)
+        _average_splines(count, work)
+        _subtract_mean(mode, turns, knots, count, work)
 
 
 @_step

@@ -19,6 +19,7 @@ from earthfit.paleo.records import Collection, names_of
 from earthfit.paleo.timeseries.choice import choose, is_called, require_names
 from earthfit.paleo.timeseries.regular import Bins, Regular, averaged, between, evenly_spaced
 from earthfit.report.runs import Run
+from earthfit.report.wording import condensed
 
 
 @DecomposeOptions.job
@@ -41,7 +42,7 @@ def decompose(files: Data | Iterable[Data], **options: Any) -> Decomposition:
     ['input', 'imf1', 'trend']
     """
     settings = DecomposeOptions.resolve(options)
-    inputs = Inputs.of(files)
+    inputs = Inputs.of(files, gridded=True)
     collection = collect_records(inputs, settings, is_index=True)
     series = _the_series(collection, settings)
     sifter = Sifter.of(settings, len(series.values))
@@ -55,7 +56,7 @@ def decompose(files: Data | Iterable[Data], **options: Any) -> Decomposition:
     )
     return Decomposition(
         run=Run.record("paleo decompose", settings, {"files": inputs}),
-        assumptions=list(dict.fromkeys(collection.assumptions)),
+        assumptions=condensed(collection.assumptions),
         series=series,
         modes=pd.DataFrame(
             np.vstack([series.values, modes.rows]).T, series.time, ["input", *periods.index]

@@ -1,7 +1,6 @@
 """The sections of a decomposition's report."""
 
 from collections.abc import Mapping
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -17,7 +16,7 @@ from earthfit.paleo.verdicts import FEWEST_SURROGATES
 from earthfit.report.figures import picture
 from earthfit.report.page import Listing, Section
 from earthfit.report.sections import assumed_and_left_out, methods_section
-from earthfit.report.wording import figures_of, number
+from earthfit.report.wording import figures_of, number, p_value
 
 _REFERENCES = (
     "Huang, Shen, Long et al. (1998). The empirical mode decomposition and the Hilbert spectrum "
@@ -40,7 +39,8 @@ def sections(result: Decomposition) -> list[Section]:
             "which may distort the curve."
         ),
         0.5 + 0.66 * result.modes.shape[1],
-        partial(figures.draw_modes, result),
+        figures.draw_modes,
+        result,
     )
     scales = picture(
         "scales",
@@ -49,7 +49,8 @@ def sections(result: Decomposition) -> list[Section]:
             "trend. Grey years lie within one period of an end, for the panel's slowest mode."
         ),
         0.5 + 0.85 * result.periods["scale"].nunique(),
-        partial(figures.draw_scales, result),
+        figures.draw_scales,
+        result,
     )
     return [
         _periods(result),
@@ -106,7 +107,8 @@ def _periods(result: Decomposition) -> Section:
             "its period; that need not be a steady cycle, nor come from the climate."
         ),
         2.6,
-        partial(figures.draw_test, result),
+        figures.draw_test,
+        result,
     )
     return Section(tr("Is a period real?"), [table, test])
 
@@ -142,7 +144,7 @@ def _table(result: Decomposition) -> Listing:
                 figures_of(row["peak_period"]),
                 number(100 * row["share"], 1),
                 _range(*(number(100 * row[end], 1) for end in ("share_lower", "share_upper"))),
-                *(number(row[p], 3) for p in ("p_value", "p_value_adjusted")),
+                *(p_value(row[p]) for p in ("p_value", "p_value_adjusted")),
             ]
             for mode, row in result.periods.iterrows()
         ],

@@ -1,9 +1,9 @@
 """Empirical mode decomposition of an array, plain or assisted by noise."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import partial, reduce
-from typing import Self, TypeVar
+from functools import lru_cache, partial, reduce
+from typing import Self
 
 import numpy as np
 
@@ -13,15 +13,18 @@ from earthfit.paleo.decomposition._kernels import extract_modes, measure_modes
 from earthfit.paleo.options import Method, SiftOptions
 from earthfit.parallel import run_tasks
 
-Outcome = TypeVar("Outcome")
+Sifted = tuple[Floats, Floats]
+"""Modes (mode, time), and the crossings and variance of each trial's rows (2, trial, row)."""
 
 TEST_TRIALS = 20
 """The most trials in the decomposition of each surrogate."""
 MOST_NOISE = 50_000_000
 """The most values of noise that CEEMDAN may hold."""
 
+# A surrogate is one call of the kernel, on the thread that asks for it.
+_PAIRS_AT_ONCE = TEST_TRIALS // 2
 # Fixed, so that rounding cannot depend on the number of threads.
-_BATCHES = 16
+_TASKS = 16
 # With fewer points times trials, starting threads costs more than it saves.
 _WORTH_THREADS = 300_000
 # CEEMDAN spends a mode or two on the added noise, and so needs more to reach the trend.
@@ -76,8 +79,8 @@ class Sifter:
         return cls(options.method, pairs, options.noise, options.seed, options.jobs)
 
     def for_surrogates(self) -> Self:
-        """Return the same method with fewer trials, on the caller's thread."""
-        return replace(self, pairs=min(self.pairs, TEST_TRIALS // 2), jobs=1)
+        """Return the same method with fewer trials."""
+        return replace(self, pairs=min(self.pairs, TEST_TRIALS // 2))
 
     def __call__(self, values: Floats) -> Modes:
         """Decompose evenly spaced values that are finite and not all equal."""
@@ -92,70 +95,56 @@ class Sifter:
         rows = np.vstack([modes, values - modes.sum(axis=0)])
         return Modes(rows, crossings[:, kept], scale**2 * variance[:, kept])
 
-    def _plain(self, series: Floats, count: int) -> tuple[Floats, Floats]:
-        rows = np.empty((count + 1, len(series)))
-        rows[-1] = series
-        extract_modes(rows[-1], rows[:-1])
-        return rows[:-1], measure(rows)[:, None]
+    def _plain(self, series: Floats, count: int) -> Sifted:
+        return _sift(series[None].copy(), count)
 
-    def _ensemble(self, series: Floats, count: int) -> tuple[Floats, Floats]:
-        def batch(pairs: range) -> tuple[Floats, list[Floats]]:
-            total, rows = np.zeros((count, len(series))), np.empty((count + 1, len(series)))
-            measures = []
-            for pair in pairs:
-                noise = self._white(pair, len(series))
-                for amount in (self.noise, -self.noise):
-                    rows[-1] = series + amount * noise
-                    extract_modes(rows[-1], rows[:-1])
-                    total += rows[:-1]
-                    measures.append(measure(rows))
-            return total, measures
+    def _ensemble(self, series: Floats, count: int) -> Sifted:
+        def sift(pairs: range) -> Sifted:
+            return _sift_pairs(series, self.noise * _white(self.seed, pairs, len(series)), count)
 
-        totals, measures = zip(*self._in_batches(batch, len(series)), strict=True)
-        return reduce(np.add, totals) / (2 * self.pairs), np.concatenate(measures).swapaxes(0, 1)
+        return self._mean_of_trials(sift, len(series))
 
-    def _complete(self, series: Floats, count: int) -> tuple[Floats, Floats]:
+    def _complete(self, series: Floats, count: int) -> Sifted:
         """Take each mode from one shared residual, to which successive modes of noise are added."""
-        unused = np.array([self._white(pair, len(series)) for pair in range(self.pairs)])
+        unused = np.vstack([_white(self.seed, pairs, len(series)) for pairs in self._groups()])
         residual, modes, measures = series, [], []
         for stage in range(count + _SPARE_MODES):
-            if not _first_mode(residual).any():
+            if not self._plain(residual, 1)[0].any():
                 break
-            batch = partial(self._stage, residual, unused, stage)
-            totals, measured = zip(*self._in_batches(batch, len(series)), strict=True)
-            modes.append(reduce(np.add, totals) / (2 * self.pairs))
-            measures.append(np.concatenate(measured))
-            residual = residual - modes[-1]
-        measures.append(np.tile(measure(residual[None]).T, (2 * self.pairs, 1)))
-        return np.reshape(modes, (-1, len(series))), np.transpose(measures)
+            sift = partial(self._stage, residual, unused, stage)
+            mode, measured = self._mean_of_trials(sift, len(series))
+            modes.append(mode[0])
+            measures.append(measured[..., 0])
+            residual = residual - mode[0]
+        measures.append(np.tile(measure(residual[None]), 2 * self.pairs))
+        return np.reshape(modes, (-1, len(series))), np.stack(measures, axis=-1)
 
-    def _stage(
-        self, residual: Floats, unused: Floats, stage: int, pairs: range
-    ) -> tuple[Floats, Floats]:
-        total, mode = np.zeros(len(residual)), np.empty((1, len(residual)))
-        measures, wanted = [], self.noise**2 * measure(residual[None])[1, 0]
-        for pair in pairs:
-            noise = unused[pair : pair + 1].copy()
-            if stage:
-                extract_modes(unused[pair], noise)
-            variance = measure(noise)[1, 0]
-            gain = np.sqrt(wanted / variance) if variance else 0.0
-            for amount in (gain, -gain):
-                extract_modes(residual + amount * noise[0], mode)
-                total += mode[0]
-                measures.append(measure(mode)[:, 0])
-        return total, np.array(measures)
+    def _stage(self, residual: Floats, unused: Floats, stage: int, pairs: range) -> Sifted:
+        own = unused[pairs.start : pairs.stop]
+        noise = own.copy()
+        if stage:
+            _sift(own, 1)
+            noise -= own
+        wanted, variance = self.noise**2 * measure(residual[None])[1], measure(noise)[1]
+        gains = np.sqrt(wanted / np.where(variance > 0, variance, np.inf))
+        return _sift_pairs(residual, gains[:, None] * noise, 1)
 
-    def _white(self, pair: int, size: int) -> Floats:
-        return np.random.default_rng([self.seed, 4, pair]).standard_normal(size)
+    def _groups(self) -> list[range]:
+        pairs = range(self.pairs)
+        return [pairs[first : first + _PAIRS_AT_ONCE] for first in pairs[::_PAIRS_AT_ONCE]]
 
-    def _in_batches(self, work: Callable[[range], Outcome], size: int) -> Sequence[Outcome]:
-        small = 2 * self.pairs * size < _WORTH_THREADS
-        count = 1 if small else min(_BATCHES, self.pairs)
-        batches = [range(first, self.pairs, count) for first in range(count)]
-        if small or self.jobs == 1:
-            return [work(batch) for batch in batches]
-        return run_tasks(work, batches, jobs=self.jobs, label="Sifting")
+    def _mean_of_trials(self, sift: Callable[[range], Sifted], size: int) -> Sifted:
+        def add_up(groups: list[range]) -> Sifted:
+            return reduce(_joined, map(sift, groups))
+
+        groups = self._groups()
+        if len(groups) == 1 or 2 * self.pairs * size < _WORTH_THREADS:
+            totals, measures = add_up(groups)
+        else:
+            tasks = [groups[first::_TASKS] for first in range(min(_TASKS, len(groups)))]
+            sums = run_tasks(add_up, tasks, jobs=self.jobs, label="Sifting")
+            totals, measures = reduce(_joined, sums)
+        return totals / (2 * self.pairs), measures
 
 
 def measure(rows: Floats) -> Floats:
@@ -165,7 +154,22 @@ def measure(rows: Floats) -> Floats:
     return measures
 
 
-def _first_mode(series: Floats) -> Floats:
-    mode = np.empty((1, len(series)))
-    extract_modes(series.copy(), mode)
-    return mode[0]
+def _sift(trials: Floats, count: int) -> Sifted:
+    """Take `count` modes out of each trial, in place."""
+    totals, measures = np.zeros((count, trials.shape[1])), np.empty((2, len(trials), count + 1))
+    extract_modes(trials, totals, measures[0], measures[1])
+    return totals, measures
+
+
+def _sift_pairs(series: Floats, noise: Floats, count: int) -> Sifted:
+    return _sift(np.vstack([series + noise, series - noise]), count)
+
+
+def _joined(first: Sifted, second: Sifted) -> Sifted:
+    return first[0] + second[0], np.concatenate([first[1], second[1]], axis=1)
+
+
+# Every surrogate of a series takes the same noise.
+@lru_cache(maxsize=1)
+def _white(seed: int, pairs: range, size: int) -> Floats:
+    return np.array([np.random.default_rng([seed, 4, n]).standard_normal(size) for n in pairs])

@@ -33,7 +33,7 @@ def judge_modes(
     table = periods.assign(**dict.fromkeys(_COLUMNS, np.nan), significant=False, echo_of="")
     if noise is None:
         return table
-    trial = _Trial(series.values, periods, sifter.for_surrogates(), sifter.jobs, surrogates)
+    trial = _Trial(series.values, periods, sifter.for_surrogates(), surrogates)
     table.update(trial.against(noise))
     passing = _with_echoes(table, series).query("significant and echo_of == ''")
     waiting, larger = passing.sort_values("share", ascending=False).index, []
@@ -75,7 +75,6 @@ class _Trial:
     values: Floats
     periods: pd.DataFrame
     sifter: Sifter
-    jobs: int | None
     surrogates: int
 
     def against(self, noise: RedNoise, modes: pd.Index | None = None) -> pd.DataFrame:
@@ -86,7 +85,7 @@ class _Trial:
             measured += run_tasks(
                 partial(self._measure, noise),
                 range(len(measured), stop),
-                jobs=self.jobs,
+                jobs=self.sifter.jobs,
                 label="Testing the modes",
                 portable=True,
             )

@@ -5,16 +5,15 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from pathlib import PurePath
 
 import numpy as np
 
 from earthfit.errors import InputError, UnrecognisedFileError
 from earthfit.io.cells import frame_cells
-from earthfit.io.files import InputFile
+from earthfit.io.files import InputFile, grid_format
 from earthfit.io.inputs import Inputs
 from earthfit.io.reading import Omission, read_sheets, read_sources
-from earthfit.io.sources import Source
+from earthfit.io.sources import Source, file_stem
 from earthfit.io.text import decode, key
 from earthfit.language import mark, tr
 from earthfit.paleo.options import ReadOptions
@@ -26,6 +25,7 @@ from earthfit.paleo.readers.series import read_series
 from earthfit.paleo.readers.tucson import split_lines
 from earthfit.paleo.records import RAW_WIDTH, Collection, Record
 from earthfit.paleo.rings.chronology import build_chronologies
+from earthfit.report.wording import condensed
 
 _TELLING_BYTES, _TELLING_LINES = 8192, 40
 
@@ -43,7 +43,7 @@ def read_records(
         inputs, options, is_index=is_index, apart_from=apart_from, keep_cores=keep_cores
     )
     collection.records = _named_uniquely(collection)
-    collection.assumptions = list(dict.fromkeys(collection.assumptions))
+    collection.assumptions = condensed(collection.assumptions)
     repeating = sum(bool(np.any(np.diff(record.time) == 0)) for record in collection.records)
     if repeating and not is_index:
         collection.assumptions.append(
@@ -74,9 +74,7 @@ def collect_records(
             files.append(file)
     read = partial(_read_source, options=options, into=collection, is_index=is_index)
     read_sources(files, read, collection, is_document=is_lipd)
-    for number, frame in enumerate(inputs.frames, start=1):
-        name = "index" if is_index and not options.any_series else f"table {number}"
-        read_series(frame_cells(frame, name), options, collection, is_index=is_index)
+    _read_objects(inputs, options, collection, is_index)
     cores = [record for record in collection.records if key(record.variable) == key(RAW_WIDTH)]
     if cores and not keep_cores:
         taken = set(cores)
@@ -87,9 +85,25 @@ def collect_records(
     return collection
 
 
+def _read_objects(inputs: Inputs, options: ReadOptions, into: Collection, is_index: bool) -> None:
+    for number, data in enumerate([*inputs.frames, *inputs.datasets], start=1):
+        name = "index" if is_index and not options.any_series else f"table {number}"
+        if number <= len(inputs.frames):
+            read_series(frame_cells(data, name), options, into, is_index=is_index)
+        else:
+            from earthfit.paleo.readers.netcdf import read_dataset  # xarray is slow to import.
+
+            read_dataset(data, name, options, into)
+
+
 def _read_source(source: Source, options: ReadOptions, into: Collection, is_index: bool) -> None:
     if is_lipd(source.zipped):
         read_lipd(source, options, into)
+        return
+    if grid_format(source.data) == "NetCDF":
+        from earthfit.paleo.readers.netcdf import read_netcdf
+
+        read_netcdf(source, options, into)
         return
     opening = _opening(source)
     lines = split_lines(opening)[:_TELLING_LINES]
@@ -125,10 +139,7 @@ def _read_other(source: Source, options: ReadOptions, into: Collection, is_index
         )
     except UnrecognisedFileError as error:
         if suffix == ".nc":
-            raise InputError(
-                f"{source.name} is a NetCDF file. To make a series from gridded pressure, run "
-                "`earthfit paleo index` on it. Save any other series in it as a table."
-            ) from error
+            raise InputError(f"{source.name} is not NetCDF. Get it again.") from error
         if suffix != ".lpd":
             raise
         raise InputError(
@@ -144,7 +155,7 @@ def _named_uniquely(collection: Collection) -> list[Record]:
     seen: Counter[str] = Counter()
     records = []
     for record in collection.records:
-        stem = PurePath(record.source).stem
+        stem = file_stem(record.source)
         about = sites.get(record.name.casefold()) or sites.get(stem.casefold(), {})
         name = record.name if counts[record.name] == 1 else f"{record.name} ({stem})"
         seen[name] += 1

@@ -25,6 +25,7 @@ _SIZES = {
 }
 _BEFORE_YEAR = re.compile(r"(?:before|bp|\bb)(?: |present|the|year|ad|ce)*((?:19|20)\d\d)")
 _BEFORE_ERA = re.compile(_JOINED.format("bce?") + "|before (the )?(common era|christ)|公元前")
+_MOST_YEARS_AHEAD = 1050
 
 
 @dataclass(frozen=True)
@@ -36,8 +37,16 @@ class TimeScale:
 
     def years_ce(self, time: Floats) -> Floats:
         # Years BCE are often written with their minus sign.
-        signed = self == BCE and not np.any(time > 0)
-        return time if signed else self.origin + self.step * time
+        if self == BCE and not np.any(time > 0):
+            return time
+        return self.origin + self.step * (-time if self.counts_forwards(time) else time)
+
+    def counts_forwards(self, time: Floats) -> bool:
+        """Tell whether ages are written as models write them, with the past below zero."""
+        ahead = self.step * np.unique(time[np.isfinite(time)])
+        # One or two times far in the future are codes for a gap.
+        future, past = (np.count_nonzero(side > _MOST_YEARS_AHEAD) for side in (ahead, -ahead))
+        return bool(self.step < 0 and future > 2 and past == 0)
 
 
 CE, BCE, BP = TimeScale(0, 1), TimeScale(1, -1), TimeScale(1950, -1)

@@ -41,7 +41,7 @@ def read_clock(table: Table, options: ReadOptions) -> tuple[Floats, set[int]]:
         raise InputError(f"{table.name} has no calendar ages. Calibrate them, or leave it out.")
     if (stated or time_scale(options.time_unit or "CE")) == CE and table.is_dated(column):
         return _decimal_years(table.dates(column)), used
-    years = settle_scale(table, column, stated, options).years_ce(table.numbers(column))
+    years = in_years_ce(table, column, stated, options)
     # A model's years run on past the present, but unlike day numbers they start before it.
     simulated = options.any_series and np.any(years <= _LATEST_YEAR)
     for row in np.flatnonzero((years > _LATEST_YEAR) & (not simulated))[:1]:
@@ -56,17 +56,20 @@ def read_clock(table: Table, options: ReadOptions) -> tuple[Floats, set[int]]:
     return years, used
 
 
-def settle_scale(
+def in_years_ce(
     table: Table, column: int, stated: TimeScale | None, options: ReadOptions
-) -> TimeScale:
-    """Return a column's own scale, or else that of the options. A bare age is refused."""
+) -> Floats:
+    """Convert a column by its own scale, or else by that of the options. A bare age is refused."""
     scale = stated or time_scale(options.time_unit or "")
     if scale is None and re.search("age|before", key(table.names[column])):
         raise InputError(
             f"{table.name}: {table.label(column)} may count years CE or years before present. "
             "Name it year or age_BP, or pass --time-unit."
         )
-    return scale or CE
+    scale, time = scale or CE, table.numbers(column)
+    if scale.counts_forwards(time):
+        table.assume(tr("negative ages in {column} lie in the past", column=table.label(column)))
+    return scale.years_ce(time)
 
 
 def _unnamed_clock(table: Table) -> int:

@@ -5,14 +5,15 @@ import io
 import json
 import re
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from earthfit.arrays import Floats
 from earthfit.errors import InputError
-from earthfit.io.numbers import MISSING_WORDS, find_missing_codes
+from earthfit.io.numbers import find_missing_codes, parse_numbers
 from earthfit.io.reading import Omission
 from earthfit.io.sources import Source, open_zip
 from earthfit.io.text import key
@@ -71,7 +72,7 @@ def _read_dataset(
                 reason = mark("time axis") if column is clock else reason
             elif clock is None:
                 reason = mark("table without years or ages")
-            elif (values := _numbers(rows, column, table, source)) is None:
+            elif (values := _numbers(rows, column, table, source, options.missing)) is None:
                 reason = mark("text column")
             else:
                 _blank_codes(values, name, source, into)
@@ -206,26 +207,21 @@ def _rows(archive: zipfile.ZipFile, table: Json, source: Source) -> list[list[st
     return [row for row in csv.reader(lines) if row]
 
 
-def _numbers(rows: list[list[str]], column: Json, table: Json, source: Source) -> Floats | None:
+def _numbers(
+    rows: list[list[str]], column: Json, table: Json, source: Source, missing: Sequence[str] = ()
+) -> Floats | None:
     """Return a column's numbers, or None if it is mostly text."""
     number = column["number"]
     position = int(number[0] if isinstance(number, list) else number) - 1
-    cells = [row[position] for row in rows]
-    marker = str(column.get("missingValue", table.get("missingValue"))).lower()
-    values, faulty = np.full(len(cells), np.nan), []
-    for row, cell in enumerate(cells):
-        try:
-            values[row] = float(cell)
-        except ValueError:
-            if cell.strip().lower() not in MISSING_WORDS and cell.strip().lower() != marker:
-                faulty.append(row)
-    if len(faulty) > np.isfinite(values).sum():
+    cells = [row[position].strip() for row in rows]
+    codes = [*missing, str(column.get("missingValue", table.get("missingValue"))), "inf", "-inf"]
+    values, faulty = parse_numbers(pa.array(cells, pa.string()), "point", codes)
+    if faulty.sum() > np.isfinite(values).sum():
         return None
-    for row in faulty[:1]:
+    for row in np.flatnonzero(faulty)[:1]:
         raise InputError(
             f"{source.name}, {table['filename']}, line {row + 1}: {cells[row][:40]!r} in column "
-            f"{column.get('variableName')!r} is not a number. Correct it, or leave the file out."
+            f"{column.get('variableName')!r} is not a number. Correct it, or name it with "
+            "--missing if it is a gap."
         )
-    if re.fullmatch(r"-?\d+\.?\d*", marker):
-        values[values == float(marker)] = np.nan
     return values

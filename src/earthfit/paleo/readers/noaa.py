@@ -8,21 +8,22 @@ import numpy as np
 
 from earthfit.arrays import Floats
 from earthfit.errors import InputError, UnrecognisedFileError
+from earthfit.geography import signed
 from earthfit.io.cells import text_cells
 from earthfit.io.reading import Omission
-from earthfit.io.sources import Source
+from earthfit.io.sources import Source, file_stem
 from earthfit.io.tables import Table
 from earthfit.io.text import decode, key, words
 from earthfit.language import mark, tr
 from earthfit.paleo.options import ReadOptions
 from earthfit.paleo.readers.ages import is_radiocarbon, is_time_name, time_scale
-from earthfit.paleo.readers.clock import read_clock, settle_scale
+from earthfit.paleo.readers.clock import in_years_ce, read_clock
 from earthfit.paleo.readers.columns import is_ancillary, is_band
 from earthfit.paleo.readers.monthly import month_columns
 from earthfit.paleo.readers.series import read_series
 from earthfit.paleo.readers.sites import describe
 from earthfit.paleo.readers.tucson import split_lines
-from earthfit.paleo.records import RAW_WIDTH, Collection, Record, file_stem
+from earthfit.paleo.records import RAW_WIDTH, Collection, Record
 from earthfit.report.wording import in_a_row
 
 _SIGNATURE = re.compile(
@@ -140,7 +141,7 @@ def _read_time(
     def years(column: int) -> Floats:
         own = time_scale(calendar[column].name, calendar[column].units)
         scale = own or time_scale(options.time_unit or stated)
-        return settle_scale(table, column, scale, options).years_ce(table.numbers(column))
+        return in_years_ce(table, column, scale, options)
 
     ends = [[c for c, v in calendar.items() if end.search(v.name.lower())] for end in _ENDS]
     if len(calendar) == 2 and sorted(ends) == [[column] for column in calendar]:
@@ -177,8 +178,7 @@ def _describe_site(fields: dict[str, str], source: Source) -> dict[str, Any]:
         bounds = [bound[name] for bound in stated if bound]
         if bounds:
             # A box may straddle the date line.
-            width = (bounds[-1] - bounds[0] + 180) % 360 - 180
-            about[name] = bounds[0] + width / 2
+            about[name] = bounds[0] + signed(bounds[-1] - bounds[0]) / 2
     return about | {"source": source.name}
 
 

@@ -9,10 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from earthfit.errors import InputError
-from earthfit.io.sources import Source
+from earthfit.io.sources import Source, file_stem
 from earthfit.language import tr
 from earthfit.paleo.readers.tucson import describe_site, numbered_lines
-from earthfit.paleo.records import RAW_WIDTH, Collection, Record, file_stem
+from earthfit.paleo.records import RAW_WIDTH, Collection, Record
 
 # The number that ends a core also gives its unit.
 _PER_MILLIMETRE = {999: 100, -9999: 1000}

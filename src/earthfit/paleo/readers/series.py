@@ -12,6 +12,7 @@ from earthfit.io.cells import Cells
 from earthfit.io.dates import month_number
 from earthfit.io.numbers import MISSING_WORDS
 from earthfit.io.reading import Omission
+from earthfit.io.sources import file_stem
 from earthfit.io.tables import Table
 from earthfit.io.text import key
 from earthfit.language import mark, tr
@@ -21,7 +22,7 @@ from earthfit.paleo.readers.clock import mid_month, read_clock
 from earthfit.paleo.readers.columns import is_ancillary, is_band
 from earthfit.paleo.readers.monthly import month_columns, unwrap_psl
 from earthfit.paleo.readers.sites import ATTRIBUTE_KEYS, RECORD_KEYS, describe, read_sites
-from earthfit.paleo.records import Collection, Record, file_stem
+from earthfit.paleo.records import Collection, Record
 
 _VALUE_KEYS = ("value", "values", "val", "data", "measurement", "值", "数值")
 _KNOWN_KEYS = frozenset([*RECORD_KEYS, *_VALUE_KEYS, "jan", "january", "latitude", "lat"])

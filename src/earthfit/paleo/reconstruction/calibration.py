@@ -1,7 +1,6 @@
 """Bind a procedure to the calibration years, so that it can be run on any set of records."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -43,25 +42,14 @@ class Protocol:
         return folds
 
 
-@dataclass(frozen=True)
 class Calibration:
     """One set of records under one protocol."""
 
-    network: Network
-    target: Target
-    protocol: Protocol
-
-    @cached_property
-    def features(self) -> Floats:
-        return self.network.features(self.protocol.windows)
-
-    @cached_property
-    def calibration_features(self) -> Floats:
-        return self.features[:, self.target.years - self.network.start]
-
-    @cached_property
-    def _patterns(self) -> Floats | None:
-        return shared_patterns(self.features[:, self.network.years < self.target.years[0]])
+    def __init__(self, network: Network, target: Target, protocol: Protocol) -> None:
+        self.network, self.target, self.protocol = network, target, protocol
+        self.features = network.features(protocol.windows)
+        self.calibration_features = self.features[:, target.years - network.start]
+        self._patterns = shared_patterns(self.features[:, : target.years[0] - network.start])
 
     def ensemble(self, targets: Floats | None = None) -> Ensemble:
         """Apply the procedure to the target, or to `targets` (target, year) in its place."""

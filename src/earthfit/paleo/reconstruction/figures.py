@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from earthfit.geography import signed
 from earthfit.language import mark, tr
 from earthfit.paleo.reconstruction.labels import MODEL_LABELS
 from earthfit.paleo.reconstruction.result import Reconstruction
@@ -122,7 +123,7 @@ def draw_fragility(result: Reconstruction, figure: Figure) -> None:
 def draw_map(result: Reconstruction, figure: Figure) -> None:
     axes = figure.subplots()
     draw_world(axes)
-    records = result.records.assign(longitude=(result.records["longitude"] + 180) % 360 - 180)
+    records = result.records.assign(longitude=signed(result.records["longitude"].to_numpy()))
     dropped = records[~records["used"]]
     if len(dropped):
         axes.plot(

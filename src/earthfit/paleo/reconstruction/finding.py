@@ -3,7 +3,9 @@
 import pandas as pd
 
 from earthfit.language import tr, tr_count
+from earthfit.paleo.options import span_text
 from earthfit.paleo.verdicts import FEWEST_SURROGATES, SIGNIFICANT
+from earthfit.report.wording import in_a_row
 
 
 def state_finding(
@@ -98,7 +100,7 @@ def _younger_nests(nests: pd.DataFrame, fragility: pd.DataFrame) -> str:
         return ""
     if nests["significant"].iloc[0]:
         failing = younger[~younger["significant"]]
-        spans = ", ".join(f"{start}-{end}" for start, end in failing["end"].items())
+        spans = in_a_row([*map(span_text, failing.index, failing["end"])])
         return tr("There is no significant skill in {spans}.", spans=spans) if spans else ""
     passing = younger[younger["p_value_adjusted"] <= SIGNIFICANT]
     if passing.empty:

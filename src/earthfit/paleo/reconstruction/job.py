@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from operator import call
 from typing import Any
 
 import numpy as np
@@ -23,9 +24,9 @@ from earthfit.paleo.inspection import record_table
 from earthfit.paleo.options import ReconstructOptions
 from earthfit.paleo.readers import read_records
 from earthfit.paleo.reconstruction.calibration import Calibration, Protocol
-from earthfit.paleo.reconstruction.fragility import fragility
-from earthfit.paleo.reconstruction.nests import Nest, fit_nest, join_nests, null_skill
-from earthfit.paleo.reconstruction.published import Published, published_protocol, run_published
+from earthfit.paleo.reconstruction.nests import Nest, fit_nest, join_nests
+from earthfit.paleo.reconstruction.published import Published, run_published, validate_in_blocks
+from earthfit.paleo.reconstruction.repeats import repeat_validation
 from earthfit.paleo.reconstruction.result import Reconstruction
 from earthfit.paleo.reconstruction.selection import Selection, select
 from earthfit.paleo.reconstruction.skill import nest_table, score_table
@@ -77,7 +78,7 @@ def reconstruct(
     3
     """
     settings = ReconstructOptions.resolve(options)
-    inputs = {"files": Inputs.of(files), "target": Inputs.of(target)}
+    inputs = {"files": Inputs.of(files, gridded=True), "target": Inputs.of(target, gridded=True)}
     proxies, selection, assumptions = _read(inputs, settings)
     network, observed = selection.network, selection.target
 
@@ -88,7 +89,7 @@ def reconstruct(
     surrogates = trend_ar1_surrogates(
         observed.years, observed.values, settings.surrogates, seed=settings.seed
     )
-    null = null_skill(calibrations, surrogates, settings.jobs)
+    null, fragility = repeat_validation(nests, surrogates, seed=settings.seed, jobs=settings.jobs)
 
     published = _published(calibrations[0], settings, own) if settings.published else None
     held_out = _held_out(nests[0], published, settings, own)
@@ -104,7 +105,7 @@ def reconstruct(
         scores=score_table(held_out, seed=settings.seed),
         validation=_validation_table(nests, protocol.folds(observed)),
         null=pd.DataFrame(null.T, columns=selection.nest_starts).rename_axis("surrogate"),
-        fragility=fragility(nests, seed=settings.seed, jobs=settings.jobs),
+        fragility=fragility,
         records=_records_table(proxies, selection, nests),
         skipped=proxies.skipped_table(),
         chronologies=proxies.chronology_table(),
@@ -124,15 +125,15 @@ def _read(
     proxies = read_records(inputs["files"], settings, apart_from=inputs["target"].files)
     selection = select(proxies.records, target, settings)
     assumed = [*index.assumptions, *selection.target.assumptions, *selection.assumptions]
+    proxies.skipped += index.skipped
     return proxies, selection, assumed + proxies.assumptions
 
 
 def _protocol(settings: ReconstructOptions, own: dict[str, Model]) -> Protocol:
     members = {} if own else tuned_models(settings.seed)
     if settings.model:
-        members = {
-            name: m for name, m in all_models(settings.seed).items() if name in settings.model
-        }
+        every = all_models(settings.seed, settings.jobs)
+        members = {name: model for name, model in every.items() if name in settings.model}
     screen = Screen(settings.screen_p, settings.effective_n, most=_MOST_PREDICTORS)
     procedure = Procedure(members | own, screen)
     return Protocol(procedure, tuple(sorted(set(settings.window))), settings.blocks, settings.gap)
@@ -144,7 +145,7 @@ def _published(
     return run_published(
         oldest.network,
         oldest.target,
-        own | published_models(settings.seed),
+        own | published_models(settings.seed, settings.jobs),
         screen_in_fold=settings.published_screening == "fold",
         effective_n=settings.effective_n,
         jobs=settings.jobs,
@@ -167,28 +168,21 @@ def _each_model(
     oldest: Calibration, settings: ReconstructOptions, own: dict[str, Model]
 ) -> dict[str, HeldOut]:
     """Validate every model alone, and the published ensemble, under the default protocol."""
+    network, target, seed, jobs = oldest.network, oldest.target, settings.seed, settings.jobs
 
     def alone() -> dict[str, HeldOut]:
-        procedure = replace(oldest.protocol.procedure, models=own | all_models(settings.seed))
-        protocol = replace(oldest.protocol, procedure=procedure)
-        validated = replace(oldest, protocol=protocol).ensemble().models_held_out()
-        return {name: held_out[0] for name, held_out in validated.items()}
+        procedure = replace(oldest.protocol.procedure, models=own | all_models(seed, jobs))
+        each = Calibration(network, target, replace(oldest.protocol, procedure=procedure))
+        return {name: held_out[0] for name, held_out in each.ensemble().models_held_out().items()}
 
     def as_published() -> dict[str, HeldOut]:
-        protocol = published_protocol(
-            published_models(settings.seed), settings.effective_n, settings.blocks
-        )
-        # Only the calibration years and their windows are needed, not seven features a year.
-        first = max(oldest.network.start, oldest.target.years[0] - protocol.gap)
-        recent = Calibration(oldest.network.nest(first), oldest.target, protocol)
+        how = published_models(seed, jobs), settings.effective_n, settings.blocks
         try:
-            return {"published_ensemble": recent.ensemble().held_out()[0]}
+            return {"published_ensemble": validate_in_blocks(network, target, *how)}
         except InputError:  # Its ten-year gaps leave too little of a short calibration.
             return {}
 
-    first, second = run_tasks(
-        lambda task: task(), [alone, as_published], jobs=settings.jobs, label="Scoring each model"
-    )
+    first, second = run_tasks(call, [alone, as_published], jobs=jobs, label="Scoring each model")
     return first | second
 
 

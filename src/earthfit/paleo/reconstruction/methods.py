@@ -1,6 +1,7 @@
 """The report's methods paragraph, written from the options of the run."""
 
 from earthfit.language import tr
+from earthfit.paleo.options import span_text
 from earthfit.paleo.reconstruction.labels import MODEL_LABELS
 from earthfit.paleo.reconstruction.network import SHORTEST_NEST
 from earthfit.paleo.reconstruction.result import Reconstruction
@@ -65,7 +66,7 @@ def _describe_default(result: Reconstruction) -> str:
     )
     return tr(
         "Annual proxy values{features} were calibrated against {years} years of the index "
-        "({first}-{last}). The models, with their weights in the oldest nest, were: {members}. "
+        "({span}). The models, with their weights in the oldest nest, were: {members}. "
         "Predictors were screened at p < {screen_p:g}, except for the inverse regression, which "
         "shrinks its slopes instead, and network PCR, which takes its components from all records "
         "before the calibration period. Skill was measured by RE and CE (Cook et al. 1994) in "
@@ -74,8 +75,7 @@ def _describe_default(result: Reconstruction) -> str:
         "bootstrap of the held-out years.",
         features=features,
         years=target["years"],
-        first=target["first"],
-        last=target["last"],
+        span=span_text(target["first"], target["last"]),
         members=members,
         screen_p=options["screen_p"],
         blocks=options["blocks"],

@@ -1,4 +1,4 @@
-"""Fit and test each nest, and join the nests into one series."""
+"""Fit each nest, and join the nests into one series."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,7 +9,6 @@ import pandas as pd
 from earthfit.arrays import Floats
 from earthfit.paleo.reconstruction.calibration import Calibration
 from earthfit.paleo.reconstruction.network import SHORTEST_NEST
-from earthfit.parallel import run_tasks
 from earthfit.validation import HeldOut
 
 OUTSIDE_SHARE = 0.25
@@ -17,9 +16,6 @@ OUTSIDE_SHARE = 0.25
 FAR_OUTSIDE = 3.0
 """... or when one that matters is this many standard deviations beyond its range."""
 _MATTERS = 0.01
-
-# Fixed, so that rounding cannot depend on the number of threads.
-_SURROGATES_PER_TASK = 50
 
 
 @dataclass(frozen=True)
@@ -76,20 +72,6 @@ def fit_nest(calibration: Calibration) -> Nest:
         zip(calibration.protocol.procedure.models, ensemble.blend.weights[0], strict=True)
     )
     return Nest(calibration, held_out, influence, weights, series)
-
-
-def null_skill(calibrations: Sequence[Calibration], surrogates: Floats, jobs: int | None) -> Floats:
-    """Repeat the whole procedure for each surrogate target; return RE as (nest, surrogate)."""
-
-    def score(task: tuple[int, int]) -> Floats:
-        nest, first = task
-        targets = surrogates[first : first + _SURROGATES_PER_TASK]
-        return calibrations[nest].ensemble(targets).held_out().scores()["re"]
-
-    firsts = range(0, len(surrogates), _SURROGATES_PER_TASK)
-    tasks = [(nest, first) for nest in range(len(calibrations)) for first in firsts]
-    scores = run_tasks(score, tasks, jobs=jobs, label="Testing against surrogates", portable=True)
-    return np.concatenate([[], *scores]).reshape(len(calibrations), len(surrogates))
 
 
 def join_nests(nests: Sequence[Nest]) -> pd.DataFrame:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from earthfit.errors import InputError
-from earthfit.paleo.options import MAX_SPAN
+from earthfit.paleo.options import MAX_SPAN, span_text
 from earthfit.paleo.records import Record
 from earthfit.paleo.target import Target
 from earthfit.validation.series import is_constant, straight_line
@@ -25,9 +25,9 @@ def choose_end(records: Sequence[Record], target: Target, start: int | None) -> 
     ).sum(1)
     if not worth.any():
         raise InputError(
-            f"Too little overlap: the target covers {target.years[0]}-{target.years[-1]}, and no "
+            f"Too little overlap: the target covers {target.span}, and no "
             f"record shares {FEWEST_YEARS} of those years (the records span "
-            f"{first.min()}-{last.max()})."
+            f"{span_text(first.min(), last.max())})."
         )
     best = int(np.argmax(worth))
     # Where the records outlast the target, the reconstruction does too.
@@ -43,7 +43,7 @@ def calibration_years(target: Target, first: int | None, last: int | None) -> Ta
     """Cut the target to a period, and refuse it if nothing could be learned from that."""
     part = target.between(-np.inf if first is None else first, np.inf if last is None else last)
     if len(part.years) < FEWEST_YEARS:
-        whole = f"{len(target.years)} complete years ({target.years[0]}-{target.years[-1]})"
+        whole = f"{len(target.years)} complete years ({target.span})"
         if len(part.years) < len(target.years):
             whole += (
                 f", of which {len(part.years)} lie in the period asked for or covered by records. "
@@ -52,7 +52,7 @@ def calibration_years(target: Target, first: int | None, last: int | None) -> Ta
         else:
             whole += ", and a calibration"
         raise InputError(f"Too little overlap: {target.source} has {whole} needs {FEWEST_YEARS}.")
-    span = f"{part.years[0]}-{part.years[-1]}"
+    span = part.span
     if is_constant(part.values):
         raise InputError(
             f"The target in {target.source} is constant ({part.values[0]:g}) over {span}, so there "

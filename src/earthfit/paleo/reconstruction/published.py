@@ -1,14 +1,17 @@
 """The published method, as published: window features, one screening, and eight models."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
+from itertools import chain
+from operator import call
 
 import numpy as np
 import pandas as pd
 
 from earthfit.arrays import Floats, Integers
 from earthfit.models.catalogue import Model
-from earthfit.models.ensemble import Procedure
+from earthfit.models.ensemble import Anomalies, Ensemble, Procedure
 from earthfit.models.screening import Screen
 from earthfit.paleo.reconstruction.calibration import Protocol
 from earthfit.paleo.reconstruction.network import Network
@@ -55,11 +58,15 @@ def published_folds(size: int) -> dict[str, list[Fold]]:
     }
 
 
-def published_protocol(models: Mapping[str, Model], effective_n: bool, blocks: int) -> Protocol:
-    """Return the published ensemble, set up to be validated as the default is."""
+def validate_in_blocks(
+    network: Network, target: Target, models: Mapping[str, Model], effective_n: bool, blocks: int
+) -> HeldOut:
+    """Validate the published ensemble as the default is."""
     members = {name: models[name] for name in ENSEMBLE}
     procedure = Procedure(members, Screen(SCREEN_P, effective_n), sharpness=1, gain_spread=0)
-    return Protocol(procedure, WINDOWS, blocks, least_gap=0)
+    folds = Protocol(procedure, WINDOWS, blocks, least_gap=0).folds(target)
+    x = _calibration_features(network, target)
+    return Ensemble(procedure, x, target.values[None], folds).held_out()[0]
 
 
 def run_published(
@@ -72,15 +79,16 @@ def run_published(
     jobs: int | None = None,
 ) -> Published:
     """Validate each model in both of the paper's ways, and reconstruct with each."""
-    features, y, rows = network.features(WINDOWS), target.values, target.years - network.start
-    screen = Screen(SCREEN_P, effective_n)
-    passed = screen.passes(features[:, rows], y)
-    if not screen_in_fold and passed.any():
-        features, screen = features[passed], Screen(1.0)
-    elif not screen_in_fold:
-        features = np.zeros_like(features[:1])
-    folds = published_folds(len(y))
-    fitted = _fit_each(models, screen, features, rows, y, folds, jobs)
+    x, y = _calibration_features(network, target), target.values
+    screen, folds = Screen(SCREEN_P, effective_n), published_folds(len(y))
+    passed = screen.passes(x, y)
+    by_record = passed.reshape(-1, len(network.records))
+    records = by_record.sum(axis=0) > 0
+    history = network.only(records).features(WINDOWS)[by_record[:, records].ravel()]
+    screened = Procedure(models, Screen(1.0))
+    validated = (Procedure(models, screen), x) if screen_in_fold else (screened, x[passed])
+    final = partial(screened.fit_predict, x[passed], y[None], history)
+    fitted = _fit_each(final, *validated, y, folds, jobs)
 
     def rmse(name: str) -> Floats:
         left_out = HeldOut.from_anomalies(y, fitted[name]["paper_loo"], folds["paper_loo"])
@@ -109,38 +117,38 @@ def run_published(
         dict(zip(ENSEMBLE, weights.tolist(), strict=True)),
         features=len(passed),
         features_kept=int(passed.sum()),
-        records_kept=len(set(np.flatnonzero(passed) % len(network.records))),
+        records_kept=int(records.sum()),
     )
 
 
+def _calibration_features(network: Network, target: Target) -> Floats:
+    """Seven features for every record and year could fill the memory, and few pass the screen."""
+    recent = network.nest(max(network.start, target.years[0] - max(WINDOWS)))
+    return recent.features(WINDOWS)[:, target.years - recent.start]
+
+
 def _fit_each(
-    models: Mapping[str, Model],
-    screen: Screen,
-    features: Floats,
-    rows: Integers,
+    final: Callable[[], Anomalies],
+    procedure: Procedure,
+    x: Floats,
     y: Floats,
     folds: Mapping[str, list[Fold]],
     jobs: int | None,
 ) -> dict[str, dict[str, Floats]]:
     """Return each model's anomalies: held out under each protocol, and "final" in every year."""
-    x = features[:, rows]
-    splits = {"final": [(np.arange(len(y)), features)]} | {
-        protocol: [(train, x[:, test]) for train, test in split]
-        for protocol, split in folds.items()
+
+    def fit(train: Integers, test: Integers) -> Anomalies:
+        return procedure.fit_predict(x[:, train], y[None, train], x[:, test])
+
+    tasks: dict[str, list[Callable[[], Anomalies]]] = {"final": [final]}
+    tasks |= {
+        protocol: [partial(fit, *fold) for fold in split] for protocol, split in folds.items()
     }
-
-    def fit(task: tuple[str, Integers, Floats]) -> Floats:
-        name, train, x_new = task
-        procedure = Procedure({name: models[name]}, screen)
-        return procedure.fit_predict(x[:, train], y[None, train], x_new)[name][0, 0]
-
-    # The models take turns, so that other threads have work while one fits CatBoost.
-    tasks = [(name, *fold) for split in splits.values() for fold in split for name in models]
-    fits = run_tasks(fit, tasks, jobs=jobs, label="Published method")
-    by_model = {name: iter(fits[place :: len(models)]) for place, name in enumerate(models)}
+    fits = iter(run_tasks(call, [*chain(*tasks.values())], jobs=jobs, label="Published method"))
+    parts = {part: [next(fits) for _ in own] for part, own in tasks.items()}
     return {
-        name: {part: np.concatenate([next(own) for _ in split]) for part, split in splits.items()}
-        for name, own in by_model.items()
+        name: {part: np.hstack([fit[name][0, 0] for fit in own]) for part, own in parts.items()}
+        for name in procedure.models
     }
 
 

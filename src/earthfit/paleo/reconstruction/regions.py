@@ -7,8 +7,6 @@ from earthfit.errors import InputError
 from earthfit.io.text import key
 from earthfit.paleo.records import Record
 
-_BANDS = {"nh": "0,90,0,360", "sh": "-90,0,0,360", "tropics": "-23.5,23.5,0,360"}
-
 
 def region_test(region: str, records: Sequence[Record]) -> Callable[[Record], bool]:
     """Build the test for a latitude band, a region that the records name, or a box."""
@@ -16,7 +14,7 @@ def region_test(region: str, records: Sequence[Record]) -> Callable[[Record], bo
     if key(region) in map(key, named):
         return lambda record: key(record.region) == key(region)
     try:
-        box = Box.parse(_BANDS.get(key(region), region))
+        box = Box.parse(region)
     except ValueError:
         choices = ", ".join(["NH", "SH", "tropics", *named])
         raise InputError(

@@ -1,22 +1,19 @@
 """The sections of a reconstruction's report."""
 
-from functools import partial
-
-import numpy as np
 import pandas as pd
 
 from earthfit.language import mark, tr
 from earthfit.paleo.reconstruction import figures
-from earthfit.paleo.reconstruction.fragility import LEADING_RECORDS
 from earthfit.paleo.reconstruction.labels import MODEL_LABELS
 from earthfit.paleo.reconstruction.methods import describe_methods
 from earthfit.paleo.reconstruction.nests import FAR_OUTSIDE, OUTSIDE_SHARE
 from earthfit.paleo.reconstruction.published import Published
+from earthfit.paleo.reconstruction.repeats import LEADING_RECORDS
 from earthfit.paleo.reconstruction.result import Reconstruction
 from earthfit.report.figures import picture
 from earthfit.report.page import Bullets, Listing, Section
 from earthfit.report.sections import assumed_and_left_out
-from earthfit.report.wording import number, with_interval
+from earthfit.report.wording import decimals_for, number, p_value, ranged
 
 _PROTOCOLS = {
     "default": mark("Default protocol (blocks)"),
@@ -41,13 +38,9 @@ def sections(result: Reconstruction) -> list[Section]:
     return [section for section in everything if section.parts]
 
 
-def _interval(row: pd.Series, score: str, digits: int = 2) -> str:
-    return with_interval(row[score], row[f"{score}_lower"], row[f"{score}_upper"], digits)
-
-
 def _unit_digits(result: Reconstruction) -> int:
     """Return the decimals that show three figures of the target's standard deviation."""
-    return max(0, 2 - int(np.floor(np.log10(result.reconstruction["observed"].std()))))
+    return decimals_for(result.reconstruction["observed"].std(), 3)
 
 
 def _reconstruction(result: Reconstruction) -> Section:
@@ -75,7 +68,7 @@ def _reconstruction(result: Reconstruction) -> Section:
         outside_share=OUTSIDE_SHARE,
         far_outside=FAR_OUTSIDE,
     )
-    drawn = picture("reconstruction", caption, 3.6, partial(figures.draw_reconstruction, result))
+    drawn = picture("reconstruction", caption, 3.6, figures.draw_reconstruction, result)
     return Section(
         tr("Reconstruction"), [drawn, damped, outside] if len(early) > 1 else [drawn, outside]
     )
@@ -87,7 +80,7 @@ def _skill(result: Reconstruction) -> Section:
     baselines = tr(
         "Without any proxy, climatology scores an RE of 0 by definition, and a straight line in "
         "time scores {line} on the same held-out years.",
-        line=_interval(line, "re"),
+        line=ranged(line, "re"),
     )
     fit = picture(
         "calibration",
@@ -97,7 +90,8 @@ def _skill(result: Reconstruction) -> Section:
             "fits."
         ),
         2.6,
-        partial(figures.draw_calibration, result),
+        figures.draw_calibration,
+        result,
     )
     if result.null.empty:
         return Section(tr("Skill"), [nests, baselines, fit])
@@ -110,7 +104,8 @@ def _skill(result: Reconstruction) -> Section:
             count=len(result.null),
         ),
         0.3 + 1.8 * -(-len(result.nests) // 5),
-        partial(figures.draw_null, result),
+        figures.draw_null,
+        result,
     )
     return Section(tr("Skill"), [nests, baselines, null, fit])
 
@@ -128,8 +123,8 @@ def _nests(result: Reconstruction) -> Listing:
             [
                 tr("{first} to {last}", first=start, last=nest["end"]),
                 nest["records"],
-                *(_interval(nest, score) for score in ("re", "ce", "r")),
-                *(number(nest[p], 3) for p in ("p_value", "p_value_adjusted")),
+                *(ranged(nest, score) for score in ("re", "ce", "r")),
+                *(p_value(nest[p]) for p in ("p_value", "p_value_adjusted")),
                 f"±{number(nest['half_width'], digits)}",
             ]
             for start, nest in result.nests.iterrows()
@@ -149,7 +144,7 @@ def _fragility(result: Reconstruction) -> Section:
     height = 0.4 + 2.2 * -(-result.fragility["nest"].nunique() // 3)
     return Section(
         tr("Fragility"),
-        [picture("fragility", caption, height, partial(figures.draw_fragility, result))],
+        [picture("fragility", caption, height, figures.draw_fragility, result)],
     )
 
 
@@ -178,7 +173,9 @@ def _models(result: Reconstruction) -> Section:
             weights=weights,
         ),
         0.6 + 1.5 * -(-published.reconstructions["model"].nunique() // 3),
-        partial(figures.draw_published, result, published.reconstructions),
+        figures.draw_published,
+        result,
+        published.reconstructions,
     )
     details = [_all_scores(result, protocol, models) for protocol in _PROTOCOLS]
     return Section(
@@ -253,7 +250,7 @@ def _all_scores(result: Reconstruction, protocol: str, models: list[str]) -> Lis
         [
             [
                 tr(MODEL_LABELS[model]),
-                *(_interval(scores.loc[model], *score) for score in digits.items()),
+                *(ranged(scores.loc[model], *score) for score in digits.items()),
             ]
             for model in models
             if model in scores.index
@@ -270,7 +267,7 @@ def _proxies(result: Reconstruction) -> Section:
     if unplaced:
         caption += " " + tr("{unplaced} have no location.", unplaced=unplaced)
     world = (
-        picture("map", caption, 4.1, partial(figures.draw_map, result))
+        picture("map", caption, 4.1, figures.draw_map, result)
         if unplaced < len(used)
         else tr(
             "The files give no locations, so there is no map. Add a table with the columns "
@@ -281,7 +278,8 @@ def _proxies(result: Reconstruction) -> Section:
         "availability",
         tr("The selected records that reach back to each year, and the number in the nest in use."),
         2.2,
-        partial(figures.draw_availability, result),
+        figures.draw_availability,
+        result,
     )
     leaders = Listing(
         tr(

@@ -8,14 +8,16 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from earthfit.arrays import Floats, Integers
+from earthfit.arrays import Floats, Integers, run_lengths
 from earthfit.errors import InputError
 from earthfit.io.reading import Omission
+from earthfit.io.sources import file_stem
 from earthfit.language import mark, tr
 from earthfit.paleo.options import MAX_SPAN, ReadOptions
-from earthfit.paleo.records import RING_INDEX, Collection, Record, file_stem
+from earthfit.paleo.records import RING_INDEX, Collection, Record
 from earthfit.paleo.rings.growth import growth_curve
 from earthfit.report.inspection import tally
+from earthfit.validation.series import finite_median
 
 FEWEST_RINGS = 10
 USUAL_EPS = 0.85
@@ -59,9 +61,7 @@ def build_chronologies(cores: Sequence[Record], options: ReadOptions, into: Coll
 
 def _without_filler(core: Record, into: Collection) -> Record:
     """A ring may be absent, but a decade of zeros was put in to fill a gap in the core."""
-    zero = core.values == 0
-    run = np.cumsum(~zero)
-    filler = zero & (np.bincount(run, zero)[run] >= _LONGEST_ABSENCE)
+    filler = run_lengths(core.values == 0) >= _LONGEST_ABSENCE
     if filler.any():
         into.assumptions.append(
             tr(
@@ -162,14 +162,7 @@ def biweight_mean(values: Floats) -> Floats:
     >>> biweight_mean(np.array([[0.9], [1.0], [1.1], [np.nan], [50.0]])).round(2)
     array([1.])
     """
-    distance = np.abs(values - _median(values))
-    scaled = distance / (_BIWEIGHT_REACH * _median(distance) + 1e-6)
+    distance = np.abs(values - finite_median(values.T))
+    scaled = distance / (_BIWEIGHT_REACH * finite_median(distance.T) + 1e-6)
     weights = np.where(scaled < 1, (1 - scaled**2) ** 2, 0)
     return np.nansum(weights * values, axis=0) / weights.sum(axis=0)
-
-
-def _median(values: Floats) -> Floats:
-    # Sorting puts NaN last, and is several times as quick as nanmedian on short columns.
-    count = np.isfinite(values).sum(axis=0)
-    middle = np.array([(count - 1) // 2, count // 2])
-    return np.take_along_axis(np.sort(values, axis=0), middle, axis=0).mean(axis=0)

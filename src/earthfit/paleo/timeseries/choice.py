@@ -8,10 +8,11 @@ from pathlib import PurePath
 import numpy as np
 
 from earthfit.errors import InputError
+from earthfit.io.sources import file_stem
 from earthfit.io.text import key
 from earthfit.language import tr
 from earthfit.paleo.readers.columns import band_score, error_multiple, is_band
-from earthfit.paleo.records import Record, file_stem, names_of
+from earthfit.paleo.records import Record, names_of
 
 _SMOOTHED = re.compile(r"filter|smooth|lowpass|running|movingav|spline")
 _OBSERVED = re.compile(r"observ|instrumental|target|^obs$|obs$")
