@@ -77,6 +77,29 @@ def test_eddypro_and_a_logger_merge_by_time(summer, write):
     assert_same(read(files), summer)
 
 
+@pytest.mark.parametrize(
+    "layouts",
+    [
+        {"yyyy-mm-dd HHMM": "%Y-%m-%d %H%M"},
+        {"mm/dd/yyyy": "%m/%d/%Y", "HH:MM": "%H:%M"},
+        {"yyyy": "%Y", "ddd": "%j", "HHMM": "%H%M"},
+        {"yyyy": "%Y", "mm": "%m", "dd": "%d", "HH": "%H", "MM": "%M"},
+    ],
+)
+def test_eddypros_biomet_file_spells_its_stamps(summer, write, layouts):
+    days = summer[:200]
+    columns = {
+        (f"TIMESTAMP_{number}", layout): days.index.strftime(form).str.replace(
+            r"^0+(?=\d)", "", regex=True
+        )
+        for number, (layout, form) in enumerate(layouts.items(), start=1)
+    }
+    text = pd.DataFrame(columns | {("Ta_1_1_1", "K"): days["ta"] + 273.15}).to_csv(index=False)
+    assert_same(read(write("biomet.csv", text)), days, ["ta"])
+    with pytest.raises(InputError, match=r"line 3.*is no time like"):
+        inspect(write("biomet.csv", text.replace("30,", "90,", 1)))
+
+
 def test_chinaflux_in_gbk_with_milligrams_and_hour_24(summer, write):
     start = summer.index - pd.Timedelta("1min")
     late = summer.index.hour + summer.index.minute == 0
@@ -159,6 +182,13 @@ def test_filled_fluxes_are_gaps(summer, name, flag):
     assert_same(found, summer, ["nee"])
     assert np.flatnonzero(found["rg"].isna()).tolist() == [20]
     assert found["rg_filled"].notna().all()
+
+
+def test_flags_of_filling_need_not_reach_three(summer):
+    flags = np.where(summer["nee"].isna(), 1, 0)
+    assert_same(read(summer.assign(nee=summer["nee"].fillna(3), NEE_qc=flags)), summer)
+    noisy = summer["nee"].fillna(3) + np.random.default_rng(0).normal(0, 2, len(summer))
+    assert read(summer.assign(nee=noisy, NEE_qc=flags))["nee"].notna().all()
 
 
 def test_a_filled_flux_without_flags_is_refused(summer, quick):

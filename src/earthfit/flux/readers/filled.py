@@ -1,4 +1,4 @@
-"""Recognise a flux that someone filled without flagging it."""
+"""Recognise a flux that someone filled, where its name does not say so."""
 
 import numpy as np
 
@@ -36,6 +36,18 @@ def is_gapless(nee: Floats, per_day: int) -> bool:
     lengths = run_lengths(np.isnan(nee))
     known, short = np.sum(lengths == 0), np.sum((lengths > 0) & (lengths < 7 * per_day))
     return bool(known > 30 * per_day and short < 0.02 * known)
+
+
+def flags_mark_filling(flux: Floats, flags: Floats) -> bool:
+    """Tell flags of gap filling from those of quality. They run from 0 to 3, and leave no gap."""
+    if np.isfinite(flux).mean() <= 0.99 and not is_gapless(flux, 48):
+        return False
+    if np.fmax.reduce(flags) == 3:
+        return True
+    # Short gaps give no 3. But fills are far smoother than good values, and poor values rougher.
+    steps = [abs(np.diff(np.where(rows, flux, np.nan))) for rows in (flags > 0, flags == 0)]
+    flagged, good = (each[np.isfinite(each)] for each in steps)
+    return min(len(flagged), len(good)) >= 20 and bool(np.median(flagged) < 0.3 * np.median(good))
 
 
 def is_partly_modelled(nee: Floats) -> bool:

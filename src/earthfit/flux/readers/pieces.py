@@ -8,22 +8,18 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from earthfit.arrays import Floats
-from earthfit.errors import InputError
+from earthfit.flux.readers.filled import flags_mark_filling
 from earthfit.flux.readers.names import candidates, classify, flag_column, kind_of
 from earthfit.flux.readers.site import is_site_name
+from earthfit.flux.readers.stamps import is_stamp_name, take_stamps
 from earthfit.flux.variables import FLUXES, MDS_DRIVERS, VARIABLES
 from earthfit.io.columns import ColumnMap, stated_units
 from earthfit.io.reading import Omission
 from earthfit.io.tables import Table
 from earthfit.io.text import key
-from earthfit.io.times import Stamps, find_stamps, is_time_name, read_stamps
+from earthfit.io.times import Stamps
 from earthfit.language import mark, tr
 
-_STAMP_NAME = re.compile(
-    r"(?:(?:timestamp|datetime|time)(?P<after>end|start|begin|middle|mid)"
-    r"|(?P<before>end|start)(?:time|datetime)?)(?:utc|gmt|lst|local)?"
-)
-_POINTS = {"end": "end", "start": "start", "begin": "start", "middle": "middle", "mid": "middle"}
 FILLED = mark("filled before, with no flag to tell the measured values")
 OWN_TABLE, OWN_COLUMNS = "earthfit table", ["nee", "ustar", "ta", "vpd", "rg", "par"]
 
@@ -85,7 +81,7 @@ class Piece:
 
 
 def is_known_name(name: str) -> bool:
-    return is_time_name(name) or bool(_STAMP_NAME.fullmatch(key(name)) or classify(name))
+    return is_stamp_name(name) or bool(classify(name))
 
 
 def wanted_columns(names: Sequence[str], asked: Collection[str]) -> list[int]:
@@ -97,10 +93,7 @@ def wanted_columns(names: Sequence[str], asked: Collection[str]) -> list[int]:
     others = {
         column
         for column, name in enumerate(names)
-        if column < 3
-        or is_time_name(name)
-        or _STAMP_NAME.fullmatch(key(name))
-        or is_site_name(name)
+        if column < 3 or is_stamp_name(name) or is_site_name(name)
     }
     return sorted(column for column in chosen | flags | others if column is not None)
 
@@ -108,7 +101,7 @@ def wanted_columns(names: Sequence[str], asked: Collection[str]) -> list[int]:
 def take_piece(table: Table, mapping: ColumnMap, extras: Sequence[str], max_flag: int) -> Piece:
     """Read the stamps, a column for each variable that the table has, and the `extras`."""
     table.require_whole_rows()
-    stamps, point = _stamps(table, mapping)
+    stamps, point = take_stamps(table, mapping)
     layout = tuple(map(tuple, [table.names, *table.subheader]))
     piece = Piece(table.name, _format(table), layout, stamps, point, max_flag)
     taken = {*stamps.columns, *(mapping.find(table, name) for name in mapping.headers)}
@@ -184,8 +177,7 @@ def _add(
     flags = table.numbers(flagged) if flagged is not None and has_flags else np.array([])
     is_flux = variable in FLUXES or variable is None
     filled = _is_filled(header) or bool(re.search(r"(?i)_f(_|$)", header))
-    # Flags of gap filling run from 0 to 3, and leave no gap.
-    filled |= is_flux and flags.max(initial=0) == 3 and np.isfinite(found.values).mean() > 0.99
+    filled |= is_flux and has_flags and flags_mark_filling(found.values, flags)
     if filled and name in MDS_DRIVERS and has_flags:
         piece.columns[f"{name}_filled"] = _column(table, column, variable)
     if filled and has_flags:
@@ -218,24 +210,6 @@ def three_grades(flags: Floats) -> Floats:
     flags = np.where(flags >= 0, flags, np.nan)
     of_nine = np.any(flags > 2) and not np.any(flags == 0)
     return np.minimum((flags - 1) // 3 if of_nine else flags, 2)
-
-
-def _stamps(table: Table, mapping: ColumnMap) -> tuple[Stamps, str | None]:
-    matches = [_STAMP_NAME.fullmatch(key(name)) for name in table.names]
-    points = {
-        _POINTS[match["after"] or match["before"]]: column
-        for column, match in enumerate(matches)
-        if match and not table.is_empty(column)
-    }
-    if "time" in mapping.headers and (column := mapping.find(table, "time")) is not None:
-        return find_stamps(table, column), next((p for p, c in points.items() if c == column), None)
-    for point in ("end", "start", "middle"):
-        if point in points:
-            return read_stamps(table, points[point]), point
-    stamps = find_stamps(table)
-    if len(stamps.times) > 1 and np.isnat(stamps.times).all():
-        raise InputError(f"{table.name} has no time stamps. Name their column with --column time=.")
-    return stamps, None
 
 
 def _format(table: Table) -> str:
