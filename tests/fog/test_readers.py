@@ -44,6 +44,10 @@ SAMPLES = {
     "58044 2020 1 2 6 5 93 2 90 400 999999 \n",
     "Chinese table": "站号,时间,气温(℃),相对湿度,风速,风向,能见度(m)\n"
     "58044,2020-01-02 07:00,5,93,2,东,400\n",
+    "Met Éireann": "date,ind,temp,ind,vappr,rhum,ind,wdsp,ind,wddir,vis\n"
+    "02-jan-2020 06:00,0,5,0,8,93,2,4,2,90,400\n",
+    "rp5": '# Weather station A\n"Local time in A";"T";"Po";"Pa";"U";"DD";"Ff";"VV"\n'
+    '"2020-01-02 07:00";"5.0";"750.1";"0.2";"93";"Wind blowing from the east";"2";"0.4";\n',
     "METAR text": f"202001020600 METAR {METAR}=\n",
     "table": "time,vis (km),temp (K),rh,ws (kt),wd\n2020-01-02T06:00Z,0.4,278.15,93,4,E\n",
 }  # fmt: skip
@@ -199,6 +203,7 @@ def column_of(header, values, **others):
         ("relative_humidity_2m (%)", 93, "relative_humidity", 93),
         ("wind_speed_ms", 2, "wind_speed", 2),
         ("风速(级)", 2, "wind_speed", 2.5),
+        ("wind direction", "north-northeast", "wind_direction", 22.5),
         ("cloud (percent)", 50, "cloud_cover", 4),
         ("cloud", 0.5, "cloud_cover", 4),
         ("cloud", 1, "cloud_cover", 1),
@@ -267,6 +272,26 @@ def test_daylight_saving_without_a_gap_is_noticed_by_the_daily_cycle(region):
     wall = by_the_wall(region[0][["time", AIR, "utc_offset"]], "Europe/Berlin")
     with pytest.raises(InputError, match="daily cycle"):
         fog.inspect(wall[wall["time"].dt.hour % 3 == 0])
+
+
+def test_daylight_saving_is_noticed_by_three_hourly_reports_that_move(region):
+    wall = by_the_wall(region[0][["time", VISIBILITY, "utc_offset"]][:8760:3], "Europe/Berlin")
+    with pytest.raises(InputError, match="hours move by one"):
+        fog.inspect(wall)
+
+
+def test_winds_too_strong_for_metres_per_second_need_a_unit():
+    table = column_of("windspeed", [18] * 800, gust=36)
+    with pytest.raises(InputError, match="--unit wind_speed=km/h"):
+        fog.inspect(table)
+    speeds = fog.inspect(table, unit="wind_speed=km/h").table[["wind_speed", "wind_gust"]]
+    assert speeds.iloc[0].tolist() == [5, 10]
+
+
+def test_rp5_has_pressure_in_mercury_and_bounds_in_words(read):
+    table = read(SAMPLES["rp5"].replace('"0.4"', '"less than 0.05"'))
+    assert table[["visibility_min", "visibility_max"]].iloc[0].tolist() == [0, 50]
+    assert table["pressure"].item() == pytest.approx(1000, abs=0.1)
 
 
 def test_gaps_that_are_chance_or_habit_are_no_daylight_saving(region):

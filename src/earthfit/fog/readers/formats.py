@@ -1,78 +1,12 @@
 """The tabular formats, as data for the one engine in `tabular`."""
 
-from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Collection
 from math import inf, nan
-from typing import Literal
 
-from earthfit.arrays import Floats, Mask
 from earthfit.fog.readers import classes
+from earthfit.fog.readers.schema import Column, Format
 from earthfit.fog.variables import FOOT, TRACE
 from earthfit.io.text import key
-
-
-@dataclass(frozen=True)
-class Column:
-    """Where a variable stands and how it is written.
-
-    Attributes
-    ----------
-    names
-        Its headers, the preferred first, parted by commas.
-    unit
-        The unit after multiplying by `factor`. If empty, the header or the values must tell.
-    codes
-        Values that stand for others, which are in the variable's own unit.
-    pattern
-        A regular expression whose first group is the number, and whose second, if it matches,
-        flags it as erroneous. Cells that do not match are missing.
-    """
-
-    names: str
-    unit: str = ""
-    factor: float = 1
-    codes: Mapping[float, float] = field(default_factory=dict)
-    pattern: str = ""
-
-
-@dataclass(frozen=True)
-class Format:
-    """One family of tables.
-
-    Attributes
-    ----------
-    signature
-        Headers that all its tables have.
-    bounds
-        Turns visibilities, and which of them are from SYNOP reports, into intervals.
-    floor
-        The upper bound of the lowest class of visibility, in metres, where the format has one.
-    clock, utc_offset
-        What its times are in, and how far its stations' standard time is ahead of UTC.
-    one_clock
-        Its tables have no other clock, unless they say so.
-    stamps
-        The columns of the date and the hour, where their names are unusual.
-    sky
-        Columns of cloud layers, each cover before its height, and metres per unit of height.
-    weather, report
-        The columns of present weather in words, and of the coded report.
-    """
-
-    name: str
-    signature: tuple[str, ...]
-    columns: Mapping[str, Column]
-    station: str = "station"
-    bounds: Callable[[Floats, Mask], classes.Bounds] = lambda metres, _: classes.exact(metres)
-    floor: int = 0
-    clock: Literal["utc", "local"] | None = "utc"
-    utc_offset: float | None = None
-    one_clock: bool = False
-    stamps: tuple[str, ...] = ()
-    missing: tuple[float, ...] = ()
-    sky: tuple[tuple[str, ...], float] = ((), 1)
-    weather: str = ""
-    report: str = ""
 
 
 def _layers(*families: tuple[str, str]) -> tuple[str, ...]:
@@ -328,6 +262,40 @@ WUNDERGROUND = Format(
     missing=(-9999, -999),
 )
 
+MET_EIREANN = Format(
+    "Met Éireann",
+    ("date", "ind", "vappr"),
+    {
+        "visibility": Column("vis", "m"),
+        "air_temperature": Column("temp", "degC"),
+        "dew_point": Column("dewpt", "degC"),
+        "relative_humidity": Column("rhum", "%"),
+        "wind_speed": Column("wdsp", "knot"),
+        "wind_direction": Column("wddir", "degree", codes={0: nan}),
+        "sea_level_pressure": Column("msl", "hPa"),
+        "precipitation": Column("rain", "mm"),
+        "cloud_cover": Column("clamt", "1", codes={9: 8}),
+    },
+    utc_offset=0,
+    one_clock=True,
+)
+
+RP5 = Format(
+    "rp5",
+    ("Po", "Pa", "VV"),
+    {
+        "visibility": Column("VV", "km", pattern=r"\D*([\d.,]+)"),
+        "air_temperature": Column("T", "degC"),
+        "dew_point": Column("Td", "degC"),
+        "relative_humidity": Column("U", "%"),
+        "wind_speed": Column("Ff", "m/s"),
+        "wind_direction": Column("DD", "degree", pattern="Wind blowing from the (.+)"),
+        "pressure": Column("Po", "mmHg"),
+        "sea_level_pressure": Column("P", "mmHg"),
+    },
+    clock=None,
+)
+
 PLAIN = Format(
     "table",
     (),
@@ -339,7 +307,7 @@ PLAIN = Format(
         "dew_point": Column("dew point temperature,dew point temp,dew,dewpt,td,tdew,dew point 2m"),
         "relative_humidity": Column("rh,humidity,rel hum,relh,hum,relative humidity 2m"),
         "wind_speed": Column("ws,wspd,wind spd,wind,ff,wind speed 10m"),
-        "wind_direction": Column("wd,wdir,wind dir,wind direction 10m"),
+        "wind_direction": Column("wd,wdir,wind dir,wind deg,wind direction 10m"),
         "wind_gust": Column("gust"),
         "pressure": Column("station pressure,air pressure,surface pressure,pres,press,p,qfe"),
         "sea_level_pressure": Column("slp,mslp,msl,qff,pressure msl"),
@@ -358,7 +326,7 @@ PLAIN = Format(
 UNIT_OF_HEADER = {"tmpc": "degC", "dwpc": "degC", "sped": "mph", "p01m": "mm"}
 """Iowa Mesonet's other choices of unit."""
 
-_SIGNED = (KNMI, ISD_CSV, GHCNH, LCD_1, CANADA, DWD, CMA, WUNDERGROUND, IOWA)
+_SIGNED = (KNMI, ISD_CSV, GHCNH, LCD_1, CANADA, DWD, CMA, WUNDERGROUND, IOWA, MET_EIREANN, RP5)
 _FORMATS = (*_SIGNED, CHINESE, PLAIN)
 KNOWN_NAMES = frozenset(
     key(name)

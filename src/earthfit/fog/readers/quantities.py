@@ -11,7 +11,8 @@ import pyarrow as pa
 from earthfit.arrays import Floats
 from earthfit.errors import InputError
 from earthfit.fog.readers.batch import FLAGGED
-from earthfit.fog.readers.formats import CHINESE, UNIT_OF_HEADER, Column, Format
+from earthfit.fog.readers.formats import CHINESE, UNIT_OF_HEADER
+from earthfit.fog.readers.schema import Column, Format
 from earthfit.fog.variables import TRACE, VARIABLES
 from earthfit.fog.wind import BEAUFORT, COMPASS
 from earthfit.io.columns import ColumnMap
@@ -26,11 +27,17 @@ _CHINESE_POINTS = (
     "北", "北东北", "东北", "东东北", "东", "东东南", "东南", "南东南", "南", "南西南", "西南",
     "西西南", "西", "西西北", "西北", "北西北",
 )  # fmt: skip
+_IN_WORDS = str.maketrans({"N": "north", "E": "east", "S": "south", "W": "west"})
 _POINTS = {
     name.lower(): -77700 - number
-    for names in (COMPASS, _CHINESE_POINTS, [f"{name}风" for name in _CHINESE_POINTS])
+    for names in (
+        COMPASS,
+        [name.translate(_IN_WORDS) for name in COMPASS],
+        _CHINESE_POINTS,
+        [f"{name}风" for name in _CHINESE_POINTS],
+    )
     for number, name in enumerate(names)
-} | {"north": -77700, "east": -77704, "south": -77708, "west": -77712}
+}
 _CALM = ("c", "calm", "静风", "静")
 _WORDS: dict[str, dict[str, object]] = {
     "precipitation": dict.fromkeys(["t", "tr", "trace", "微量"], _TRACE),
@@ -43,7 +50,7 @@ _WORDS: dict[str, dict[str, object]] = {
 _MEANINGS = {_TRACE: TRACE, _UNLIMITED: np.inf, FLAGGED: FLAGGED} | {
     -77700 - n: 22.5 * n or 360 for n in range(16)
 }
-_DECORATIONS = {"wind_direction": r"/\D+$", "visibility": r"^[<>≥≤]=? ?|\+$"}
+_DECORATIONS = {"wind_direction": r"/\D+$|(?<=[ht])[- ]", "visibility": r"^[<>≥≤]=? ?|\+$"}
 # The unit of a column that states none, by the first range that holds its typical value.
 _LIKELY_UNITS: dict[str, list[tuple[str, float, float]]] = {
     "degC": [("K", 150, 350)],
@@ -62,6 +69,9 @@ _UNIT_AFTER_NAME = re.compile(
 _WIND_FORCE = re.compile(r"[(\[\uff08](bft|beaufort|级)", re.IGNORECASE)
 _LONGEST_DENSE_FOG, _LONGEST_FOG = 72, 240
 """Reports in a row that may be below 100 m, and below 1000 m."""
+
+_LONGEST_STORM, _WINDIEST = 31 * 24, 7.5
+"""Over more reports than this, a median wind above so many m/s is likelier in another unit."""
 
 
 def each_distinct(cells: pa.Array, change: Callable[[str], str]) -> pa.Array:
@@ -145,6 +155,7 @@ class Quantities:
             or UNIT_OF_HEADER.get(key(header))
             or column.unit
             or self._unit_after_name(variable, header)
+            or (self.mapping.units.get("wind_speed") if variable == "wind_gust" else None)
         )
         if not given and variable == "wind_speed" and _WIND_FORCE.search(header):
             middles = np.convolve([0, *BEAUFORT], [0.5, 0.5], "valid")
@@ -170,6 +181,8 @@ class Quantities:
         unit = next(likely, about.unit)
         if variable == "visibility":
             unit = self._visibility_unit(position, values[np.isfinite(values)], typical)
+        if variable == "wind_speed":
+            self._require_metres_per_second(position, values[np.isfinite(values)])
         if variable == "cloud_cover" and typical > 9:
             unit = "%" if typical > 10 else "0.1"
         if "visibility_min" not in self.table.names and variable not in _ONE_UNIT:
@@ -200,6 +213,16 @@ class Quantities:
                 f"{' or '.join(f'--unit visibility={unit}' for unit in units)}."
             )
         return units[0]
+
+    def _require_metres_per_second(self, position: int, speeds: Floats) -> None:
+        usual = np.median(speeds)
+        ours = "visibility_min" in self.table.names
+        if len(speeds) > _LONGEST_STORM and usual > _WINDIEST and not ours:
+            raise InputError(
+                f"{self.table.name}, {self.table.label(position)}: half of the winds are above "
+                f"{usual:g}, which few stations have in m/s. Pass --unit wind_speed=km/h, or "
+                "knot, mph or m/s."
+            )
 
     def _is_ever_dry(self) -> bool:
         column = self._find("relative_humidity")

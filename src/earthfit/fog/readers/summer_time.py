@@ -18,12 +18,13 @@ _ZONES = (
     "Asia/Jerusalem", "Asia/Tehran",
 )  # fmt: skip
 _SUNDAY, _MONTHS_OF_CHANGE, _HOURS_OF_CHANGE = 6, (3, 4, 10, 11), (1, 2, 3)
-_LEAST_ODDS = 100
+_LEAST_ODDS, _MOVED_ODDS = 100, 50
 _FILLED_SHARE = 0.2
 """How often a clock with daylight saving has a report in the hour that it skips, at a guess."""
 
 _DAYS_COMPARED, _LEAST_DAYS = 21, 10
 _LONGEST_STEP = 3
+_SCHEDULE_HOURS = 72
 _SEASONAL_DRIFT = 0.15
 """Hours by which the season itself moves the daily cycle between the weeks that are compared."""
 
@@ -78,9 +79,12 @@ def _likely_zone(hours: Floats, air: Floats, visibility: Floats) -> tuple[str, s
     for zone in _ZONES:
         changes, steps = _changes(zone, start, days)
         by_gaps, gaps = _gap_evidence(reported, changes[steps > 0])
-        evidence = by_gaps + _cycle_evidence(cycles, changes // 24, steps)
+        by_schedule = _schedule_evidence(reported, changes, steps)
+        evidence = by_gaps + by_schedule + _cycle_evidence(cycles, changes // 24, steps)
         if evidence > best:
             sign = "has a daily cycle of temperature that jumps an hour each spring and autumn"
+            if by_schedule:
+                sign = "has reports whose hours move by one in spring or autumn"
             if by_gaps:
                 sign = f"has no report at {pd.Timestamp(start + gaps[0], unit='h'):%Y-%m-%d %H:%M}"
             best, found = evidence, (sign, zone)
@@ -115,6 +119,19 @@ def _gap_evidence(reported: Mask, skipped: Integers) -> tuple[float, Integers]:
     )
     chances = np.maximum(others / cases, len(gaps) / len(flanked))
     return max(0, (len(told) - len(own)) * np.log(_FILLED_SHARE) - np.log(chances).sum()), own
+
+
+def _schedule_evidence(reported: Mask, changes: Integers, steps: Floats) -> float:
+    """Return the log odds from reports, such as 3-hourly ones, whose hours move with the clock."""
+    margin, moved = _SCHEDULE_HOURS + 24, 0
+    padded, within = np.pad(reported, margin), changes < len(reported)
+    for change, step in zip(changes[within], steps[within].astype(int), strict=True):
+        around = padded[margin + change - _SCHEDULE_HOURS : margin + change + _SCHEDULE_HOURS]
+        before, after = around.reshape(2, -1, 24).mean(axis=1) > 0.5
+        misfits = {turn: np.sum(np.roll(before, turn) != after) for turn in (step, 0, -step)}
+        moved += misfits[step] == 0 and min(misfits[0], misfits[-step]) >= 4
+    # Limited, so that the temperature can overrule a station that keeps local office hours.
+    return np.log(_MOVED_ODDS) * min(moved, 2)
 
 
 def _daily_cycles(hours: Floats, air: Floats, days: int) -> NDArray[np.complex128]:

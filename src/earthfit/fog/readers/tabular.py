@@ -14,8 +14,8 @@ from earthfit.fog.options import ReadOptions
 from earthfit.fog.readers import formats
 from earthfit.fog.readers.batch import CLOCK_CHANGED, SUMMARIES, UNTIMED, Batch, Haul
 from earthfit.fog.readers.coded import REPORT_START, decode_reports
-from earthfit.fog.readers.formats import Format
 from earthfit.fog.readers.quantities import Quantities, find_column
+from earthfit.fog.readers.schema import Format
 from earthfit.fog.readers.sky import COVERS, cover_and_ceiling
 from earthfit.fog.readers.zones import (
     Clues,
@@ -39,6 +39,7 @@ MAPPABLE = ("station", "time", "metar", "visibility", *VARIABLES)
 
 _ESSENTIALS = {"visibility", "air_temperature", "wind_speed"}
 _LAYER = re.compile(rf"({COVERS})(?::\d\d;?)? *\+?(\d+(?:\.\d+)?)?")
+_LESS, _MORE = "^(?:[<≤]|less|менее)", r"^[>≥]|(?:\+|more)$"
 _PLACE = ("utc_offset", "latitude,lat,latitude y", "longitude,lon,longitude x")
 _WORTH_DECODING = 1700
 """Metres. Above this, a coded report adds nothing to a table that has the essentials."""
@@ -115,7 +116,7 @@ def _visibility_bounds(
     table: Table, known: Format, column: int, values: Floats
 ) -> dict[str, Floats]:
     lower, upper = known.bounds(values, _report_types(table, "FM-?12"))
-    less, more = (matches(table.cells(column), sign) for sign in ("^[<≤]", r"^[>≥]|\+$"))
+    less, more = (matches(table.cells(column), sign) for sign in (_LESS, _MORE))
     return {
         "visibility_min": np.where(less, 0, lower),
         "visibility_max": np.where(less, lower, np.where(more, np.inf, upper)),

@@ -12,7 +12,8 @@ from earthfit.arrays import Floats, Mask, Times
 from earthfit.errors import InputError
 from earthfit.fog.options import ReadOptions
 from earthfit.fog.readers.batch import Doubted, Haul
-from earthfit.fog.readers.formats import CANADA, IOWA, Format
+from earthfit.fog.readers.formats import CANADA, IOWA
+from earthfit.fog.readers.schema import Format
 from earthfit.geography import signed
 from earthfit.io.times import Stamps, offsets_in
 from earthfit.language import tr
