@@ -84,9 +84,9 @@ def weibull():
 
     rng = np.random.default_rng(0)
     speeds = (8 * rng.weibull(rng.uniform(1.5, 3, (4000, 1)), (4000, 2500))).astype(np.float32)
-    ticks = np.arange(2500) * DAY
-    fit_weibull(speeds[:1], ticks)
-    ours, seconds = timed(lambda: fit_weibull(speeds, ticks))
+    times = np.arange(2500) * DAY, np.full((1, 2500), DAY)
+    fit_weibull(speeds[:1], *times)
+    ours, seconds = timed(lambda: fit_weibull(speeds, *times))
     theirs, peer = timed(
         lambda: [weibull_min.fit(row, floc=0) for row in speeds[:200].astype(float)]
     )

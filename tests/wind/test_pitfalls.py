@@ -70,6 +70,11 @@ def test_air_is_lifted_from_where_it_was_measured(mast, turbine):
     assert found == pytest.approx(90000 / 287.05 / 288.15)
 
 
+def test_fahrenheit_and_inches_are_told_by_their_size(mast, turbine):
+    metric, imperial = mast.assign(T=15.0, p=1015.92), mast.assign(T=59.0, p=30.0)
+    assert fitted(imperial, turbine) == pytest.approx(fitted(metric, turbine), rel=1e-5)
+
+
 def test_a_future_that_kept_its_historical_attributes_joins_the_scenario(small):
     past, future, *others = small.members()
     found = wind.inspect([xr.concat([past, future], "time"), *others]).contents

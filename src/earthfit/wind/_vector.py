@@ -1,22 +1,26 @@
-"""The exponential and the logarithm to nine digits, in a form that the compiler can vectorise.
+"""How kernels are compiled, and an exponential and a logarithm, to nine digits, for their loops.
 
 A call to the C library's own stops a loop from using SIMD, and makes it several times slower.
 """
 
 import numpy as np
 from numba import njit
+from numba.extending import register_jitable
 
 _LN2 = 0.6931471805599453
 _ROOT_HALF_BITS = 0x3FE6A09E667F3BCD
 
-# A called kernel is optimised on its own and again with its caller, and may then sum in another
-# order. Unless it is inlined, a first run uses the one form and a run from the cache the other.
-kernel = njit(cache=True, nogil=True, fastmath=True, forceinline=True, error_model="numpy")
-"""For loops that meet no NaN and no infinity."""
+# Sums may be reordered, which SIMD needs, but NaN and infinity keep their meaning.
+_LIBERTIES = {"reassoc", "contract", "arcp", "nsz", "afn"}
 
-careful_kernel = njit(cache=True, nogil=True, error_model="numpy")
+kernel = njit(cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True)
+"""Kernels allocate nothing and call no other kernel: either would multiply the time to compile."""
 
-_inlined = njit(inline="always", fastmath=True, error_model="numpy")
+vector_kernel = njit(
+    cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True, fastmath=_LIBERTIES
+)
+
+_inlined = register_jitable(forceinline=True, fastmath=_LIBERTIES, error_model="numpy")
 
 
 @_inlined
@@ -34,7 +38,8 @@ def log(x: float) -> float:
 @_inlined
 def exp(x: float) -> float:
     """Return the exponential, with the argument held between -700 and 700."""
-    held = min(max(x, -700.0), 700.0)
+    held = x if x > -700.0 else -700.0
+    held = held if held < 700.0 else 700.0
     twos = np.floor(held * (1 / _LN2) + 0.5)
     r = held - twos * _LN2
     tail = 1 / 24 + r * (1 / 120 + r * (1 / 720 + r * (1 / 5040 + r * (1 / 40320))))

@@ -1,13 +1,8 @@
-"""Ratios and means that give NaN, and no warning, where there is nothing to average."""
+"""Means and spreads that give NaN, and no warning, where there is nothing to average."""
 
 import numpy as np
 
-from earthfit.arrays import Floats
-
-
-def ratio(above: np.ndarray, below: np.ndarray) -> Floats:
-    """Divide, with NaN where `below` is not positive."""
-    return above / np.where(below > 0, below, np.nan)
+from earthfit.arrays import Floats, ratio
 
 
 def row_mean(values: Floats) -> Floats:

@@ -16,13 +16,13 @@ from earthfit.report.wording import listed
 from earthfit.wind.options import PlaceOptions
 from earthfit.wind.power.turbine import Turbine
 from earthfit.wind.readers.members import UNNAMED, Member
-from earthfit.wind.readers.quantities import UNITS
+from earthfit.wind.readers.quantities import UNITS, WIND
 from earthfit.wind.readers.reach import cells_for, note_joins
 from earthfit.wind.readers.sources import Sources
 from earthfit.wind.readers.turbines import read_turbine, split_names
 from earthfit.wind.records.chunks import Signal, over_cells
 from earthfit.wind.records.places import Places
-from earthfit.wind.records.series import iso_times, span_of, step_in_words
+from earthfit.wind.records.series import Field, iso_times, span_of, step_in_words
 
 
 @PlaceOptions.document
@@ -47,7 +47,7 @@ def inspect(files: Data | Iterable[Data], **options: Any) -> Inspection:
     try:
         sources = Sources(files, settings, wind=True)
         held = sources.contents
-        is_wind = any(field.quantity in ("speed", "u", "v") for field in held.fields)
+        is_wind = any(field.quantity in WIND for field in held.fields)
         if held.turbines and not held.fields:
             return _turbines(held.turbines, sources.account)
     except UnrecognisedFileError:
@@ -118,7 +118,7 @@ def _members(sources: Sources, options: PlaceOptions, is_wind: bool) -> Inspecti
         "Members": f"{len(members):,}, of {contents['model'].nunique():,} driving models",
         "Scenarios": tally(contents["scenario"][contents["scenario"] != UNNAMED]),
         "Span": span_of(np.concatenate([field.ticks for field in fields])),
-        "Variables": listed(f"{f.quantity} ({f.unit or 'no unit'})" for f in fields),
+        "Variables": listed(f"{f.quantity} ({_unit(f)})" for f in fields),
         "Places": "; ".join(list(dict.fromkeys(map(str, places)))[:3]),
         "Turbines": listed(turbine.name for turbine in sources.contents.turbines),
     }
@@ -128,15 +128,26 @@ def _members(sources: Sources, options: PlaceOptions, is_wind: bool) -> Inspecti
     )
 
 
+def _unit(field: Field) -> str:
+    return "no unit" if field.unit_from == "guess" or not field.unit else field.unit
+
+
 def _signals(member: Member, is_wind: bool) -> dict[str, Signal]:
     """Return each variable and height, by the name of its column."""
     signals = {}
+    # A unit that is only a guess must not look stated when the table is read back.
+    guessed = {
+        (f.quantity, f.height)
+        for f in member.fields
+        if f.unit_from == "guess" and f.quantity in WIND
+    }
     kinds = {(field.quantity, field.height): field.unit for field in member.fields}
     for quantity, height in sorted(
         kinds, key=lambda kind: (kind[0] in ("pressure", "temperature"), kind[1] or 0, kind[0])
     ):
         unit = UNITS[quantity] if is_wind else kinds[quantity, height]
-        name = quantity + (f"_{height:g}m" if height else "") + (f" ({unit})" if unit else "")
+        stated = f" ({unit})" if unit and (quantity, height) not in guessed else ""
+        name = quantity + (f"_{height:g}m" if height else "") + stated
         signals[name] = Signal((member.series(quantity, height),), unit)
     return signals
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,8 +11,9 @@ from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 
 from earthfit.arrays import Floats
+from earthfit.geography import unwrapped
 from earthfit.report.figures import INK, WIDTH, around_zero, picture
-from earthfit.report.maps import Extent, draw_region, stretch, unwrapped
+from earthfit.report.maps import Extent, draw_region, stretch
 from earthfit.report.page import Picture
 from earthfit.wind.labels import name_of
 from earthfit.wind.records.places import Places
@@ -70,7 +70,7 @@ class Atlas:
         rows, columns = (seasons, len(layers)) if upright else (len(layers), seasons)
         panel = min(self._tallness * (WIDTH - (0.5 if upright else 1.2)) / columns, 3.2)
         height = rows * (max(panel, 0.6) + (0.25 if upright else 0.12)) + (0.7 if upright else 0.4)
-        return picture(name, caption, height, partial(self._draw, layers, upright))
+        return picture(name, caption, height, self._draw, layers, upright)
 
     def _draw(self, layers: Sequence[Layer], upright: bool, figure: Figure) -> None:
         seasons = layers[0].values["season"].to_numpy().tolist()

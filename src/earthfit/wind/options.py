@@ -6,25 +6,12 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from earthfit.boxes import Box
-from earthfit.options import ClusterOptions, ColumnOptions, JobOptions, Several
+from earthfit.options import ClusterOptions, ColumnOptions, JobOptions, Several, Span
 
 MAX_MEMBERS = 200
 """The most members in one case."""
 MAX_VALUES = 50_000_000
 """The most cases times members."""
-
-
-def years_of(period: str) -> tuple[int, int]:
-    """Return the first and last year of a period that has been checked."""
-    first, last = period.split("-")
-    return int(first), int(last)
-
-
-def _period(text: str) -> str:
-    found = re.fullmatch(r"\s*(\d{4})\s*(?:[-\u2013:/_,]|to|\.\.)\s*(\d{4})\s*", text)
-    if not found or found[1] > found[2]:
-        raise ValueError("write the first and the last year, like 1981-2010")
-    return f"{found[1]}-{found[2]}"
 
 
 def _theta(value: object) -> str:
@@ -41,7 +28,6 @@ def _box(text: str) -> str:
     return text
 
 
-Period = Annotated[str, AfterValidator(_period)]
 Prior = Annotated[float, Field(ge=1e-9, le=10)]
 
 
@@ -123,7 +109,7 @@ class PowerOptions(ClusterOptions, JobOptions, PlaceOptions):
 class ResourceOptions(PowerOptions):
     """The wind resource of a site or a grid."""
 
-    period: Period | None = Field(None, description="The years to use, like 1991-2020; else all.")
+    period: Span | None = Field(None, description="The years to use, like 1991-2020; else all.")
 
 
 class MethodOptions(ClusterOptions, JobOptions):
@@ -176,8 +162,8 @@ class MethodOptions(ClusterOptions, JobOptions):
 class ChangeOptions(MethodOptions, PlaceOptions):
     """Which periods are compared."""
 
-    present: Period | None = Field(None, description="The present-day years, like 1981-2010.")
-    future: Several[Period] = Field((), description="The future years, like 2071-2100.")
+    present: Span | None = Field(None, description="The present-day years, like 1981-2010.")
+    future: Several[Span] = Field((), description="The future years, like 2071-2100.")
     scenario: Several[str] = Field(
         (), description="Use only this scenario. If unset, each is pooled on its own."
     )

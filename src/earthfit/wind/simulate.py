@@ -8,7 +8,7 @@ import pandas as pd
 import xarray as xr
 
 from earthfit.arrays import Floats
-from earthfit.wind.options import years_of
+from earthfit.options import span_years
 from earthfit.wind.power.air import USUAL_SHEAR
 from earthfit.wind.power.turbine import Curve
 
@@ -90,7 +90,7 @@ class World:
         return np.cos(up * north + across * east + 10 * phase).sum(axis=0) / np.sqrt(6)
 
     def _daily(self, number: int, period: str, scale: Floats, calendar: str) -> xr.Dataset:
-        first, last = years_of(self.periods[period])
+        first, last = span_years(self.periods[period])
         rng = np.random.default_rng([self.seed, number, first])
         time = xr.date_range(
             f"{first}-01-01", f"{last + 1}-01-01", calendar=calendar, inclusive="left"

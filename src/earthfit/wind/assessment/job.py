@@ -6,23 +6,23 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from earthfit.arrays import Floats, Integers
+from earthfit.arrays import Floats, ratio
 from earthfit.errors import InputError
 from earthfit.io.inputs import Data
 from earthfit.language import mark, tr
 from earthfit.report.wording import listed
 from earthfit.wind.assessment.result import VARIABLES, Resource
-from earthfit.wind.averages import ratio
 from earthfit.wind.options import ResourceOptions
-from earthfit.wind.power.air import season_sums
-from earthfit.wind.power.climate import Site, cautions, review_speeds
+from earthfit.wind.power.air import season_means
+from earthfit.wind.power.climate import Site
+from earthfit.wind.power.review import cautions, review_speeds
 from earthfit.wind.power.speeds import Definition, Wind, choose_winds
 from earthfit.wind.power.turbine import HOURS_PER_YEAR, Turbine
 from earthfit.wind.power.weibull import LEAST_VALUES
 from earthfit.wind.readers.reach import cells_for, note_joins
 from earthfit.wind.readers.sources import Sources
 from earthfit.wind.records.cf import described, on_places
-from earthfit.wind.records.chunks import Summary, over_targets
+from earthfit.wind.records.chunks import Signal, Summary, over_targets
 from earthfit.wind.records.places import Places
 from earthfit.wind.records.series import SEASONS, season_of, span_of, within
 
@@ -61,7 +61,7 @@ def resource(
     notes += remarks
     note_joins(wind.signal, wind.member, notes)
     site.note_guesses(wind, [period], notes)
-    density = site.density(wind.member, places, [period])
+    density = site.density(wind.member, places, [period], settings.jobs)
     cells = cells_for(wind.signal, wind.member, places, None, notes)
     found = over_targets(
         wind.signal,
@@ -69,7 +69,7 @@ def resource(
         lambda speeds, at: _assess(site, wind, period, speeds, density[at]),
         settings.jobs,
     )
-    review_speeds(wind, found, settings, notes)
+    review_speeds(wind, found, notes)
     if np.isnan(found["power"]).all():
         raise InputError(
             f"No Weibull distribution can be fitted to {wind.member}: that takes {LEAST_VALUES} "
@@ -125,35 +125,35 @@ def _assess(site: Site, wind: Wind, period: str, speeds: np.ndarray, density: Fl
         "air_density": density,
         "input_scale": fit["scale"],
         "count": fit["count"],
+        "time": fit["time"],
     }
     found = {name: values[:, 0] for name, values in found.items()}
-    series = _without_a_fit(
-        site.turbine, speeds[:, 0], wind.signal.ticks, lift[:, 0], density[:, 0]
-    )
+    series = _without_a_fit(site.turbine, speeds[:, 0], wind.signal, lift[:, 0], density[:, 0])
     return found | series | {name: fit[name] for name in ("flat", "used", "speed")}
 
 
 def _without_a_fit(
-    turbine: Turbine, speeds: np.ndarray, ticks: Integers, lift: Floats, density: Floats
+    turbine: Turbine, speeds: np.ndarray, signal: Signal, lift: Floats, density: Floats
 ) -> Summary:
     """Put the series itself through the power curve, and count its speeds at the hub."""
-    seasons, known = season_of(ticks), np.isfinite(speeds)
+    seasons, known = season_of(signal.ticks), np.isfinite(speeds)
+    weights = known * signal.durations(speeds)
     curves, factor = turbine.for_density(density)
     at_hub, power = speeds * lift[:, seasons], np.zeros(speeds.shape)
     for index in np.unique(curves[:, :4]):
         own = turbine.curves[index].at(at_hub * factor[:, seasons])
         np.copyto(power, own, where=known & (curves == index)[:, seasons])
-    bins = np.where(known, np.fmin(at_hub, _FASTEST_BIN - 1), _FASTEST_BIN).astype(np.uint8)
-    counts = np.array([np.bincount(row, minlength=_FASTEST_BIN + 1)[:-1] for row in bins])
+    bins = np.fmin(at_hub, _FASTEST_BIN - 1).astype(np.uint8)
+    counts = np.array([np.bincount(*own, _FASTEST_BIN) for own in zip(bins, weights, strict=True)])
     return {
-        "series_power": ratio(season_sums(power, ticks), season_sums(known, ticks)),
+        "series_power": season_means(power, signal.ticks, weights),
         "histogram": ratio(counts, counts.sum(axis=1, keepdims=True)),
     }
 
 
 def _complete(found: Summary, turbine: Turbine, notes: list[str]) -> list[str]:
     """Add capacity factor and energy, with each season at its true length. Return any caution."""
-    shares, power = found["count"][:, :4] / _SEASON_DAYS, found["power"]
+    shares, power = found["time"][:, :4] / _SEASON_DAYS, found["power"]
     whole_year = np.isfinite(power[:, :4]).all(axis=1)
     uneven = whole_year & (shares.min(axis=1) < _EVEN * shares.max(axis=1))
     for name in ("power", "series_power", "mean_speed"):

@@ -1,7 +1,5 @@
 """The sections and figures of a resource's report."""
 
-from functools import partial
-
 import numpy as np
 from matplotlib.figure import Figure
 
@@ -72,7 +70,7 @@ def _distribution(result: Resource) -> Picture:
         "The year's speeds at the hub with their Weibull fit, and the power curve with each "
         "speed's share of the energy. On a grid, this is the cell of median power."
     )
-    return picture("distribution", caption, 2.7, partial(_draw_distribution, result, cell))
+    return picture("distribution", caption, 2.7, _draw_distribution, result, cell)
 
 
 def _draw_distribution(result: Resource, cell: int, figure: Figure) -> None:

@@ -8,13 +8,12 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from earthfit.arrays import Floats
+from earthfit.arrays import Floats, ratio
 from earthfit.language import tr
 from earthfit.report.formats import netcdf_bytes
 from earthfit.report.page import Section
 from earthfit.report.result import Result
 from earthfit.report.wording import figures_of
-from earthfit.wind.averages import ratio
 from earthfit.wind.power.speeds import Definition
 from earthfit.wind.power.turbine import Turbine
 from earthfit.wind.records.places import Places

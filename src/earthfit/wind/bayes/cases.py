@@ -1,12 +1,37 @@
 """What is pooled: for each case, the members' present values and changes, and a reference."""
 
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from earthfit.arrays import Floats, Integers, Mask
-from earthfit.wind.averages import ratio, row_mean, row_sd
+from earthfit.arrays import Floats, Integers, Mask, ratio
+from earthfit.wind.averages import row_mean, row_sd
+
+Estimate = dict[str, Floats]
+"""By case: mean, sd, increase (its probability), quantiles (case, level) and weights (case,
+member). The Bayesian methods add present_mean, present_sd and theta, and those that sample add ess
+and converged. The default also bounds the consensus."""
+
+
+class Batch(NamedTuple):
+    """Cases without units that have equally many members, as the solvers take them.
+
+    Attributes
+    ----------
+    rows
+        Where they stand among all the cases.
+    x, d
+        By case and member: the present value less the reference's, and the change.
+    error, zero
+        By case: the reference's standard error, and where no change lies on the axis of d.
+    """
+
+    rows: Integers
+    x: Floats
+    d: Floats
+    error: Floats
+    zero: Floats
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from earthfit.wind.options import ChangeOptions
 from earthfit.wind.projection.ensemble import Outcome, check_size
 from earthfit.wind.readers.members import Member
 from earthfit.wind.readers.names import scenario_in
-from earthfit.wind.records.chunks import Signal
+from earthfit.wind.records.chunks import Signal, over_sources
 from earthfit.wind.records.places import Places
 from earthfit.wind.records.series import spans_of, within
 
@@ -80,6 +80,28 @@ class Collector:
         groups = variables * len({m.scenario for m in members}) * (len(self.periods) - 1) * 5
         check_size(groups * places.size, each * len({member.name for member in members}))
 
+    def each(
+        self, work: Callable[[int, "Collector"], list[Outcome]], sizes: Sequence[int], label: str
+    ) -> list[list[Outcome]]:
+        """Work out members of `sizes` values side by side. What is said of them keeps its order."""
+
+        def alone(number: int, jobs: int) -> tuple[list[Outcome], Collector]:
+            own = Collector(self.options.model_copy(update={"jobs": jobs}), Account())
+            return work(number, own), own
+
+        done = over_sources(alone, sizes, self.options.jobs, label)
+        for _, own in done:
+            self.account.assumptions.extend(own.account.assumptions)
+            self.account.skipped.extend(own.account.skipped)
+            self._shortfalls.extend(own._shortfalls)
+        if not any(outcomes for outcomes, _ in done):
+            found = f" ({listed(self._shortfalls, 3)})" if self._shortfalls else ""
+            raise InputError(
+                f"No member has {self.options.min_coverage:.0%} of a season in both periods"
+                f"{found}. Change --present, --future or --min-coverage."
+            )
+        return [outcomes for outcomes, _ in done]
+
     def enough(self, member: Member, coverage: Floats, periods: Sequence[str]) -> Floats:
         """Return 1 where a cell, period and season has enough data, and else NaN."""
         shares = np.nan_to_num(coverage)
@@ -114,14 +136,6 @@ class Collector:
             return []
         first = {variable: own[:, 0] for variable, own in present.items()}
         return [Outcome(name, member.model, member.scenario, first, changes)]
-
-    def require_outcomes(self, outcomes: Sequence[Outcome]) -> None:
-        if not outcomes:
-            found = f" ({listed(self._shortfalls, 3)})" if self._shortfalls else ""
-            raise InputError(
-                f"No member has {self.options.min_coverage:.0%} of a season in both periods"
-                f"{found}. Change --present, --future or --min-coverage."
-            )
 
     def require_present(self, signal: Signal, member: Member) -> None:
         if not within(signal.ticks, self.periods[0]).any():

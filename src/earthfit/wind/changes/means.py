@@ -1,14 +1,12 @@
 """Seasonal means of any variable over periods, without the gaps that were stored as zeros."""
 
-import warnings
-from collections.abc import Sequence
-
 import numpy as np
 
-from earthfit.arrays import Floats, Integers, Mask
-from earthfit.wind.averages import ratio, row_mean, row_sd
+from earthfit.arrays import Floats, Integers, Mask, ratio
+from earthfit.validation.series import finite_median
+from earthfit.wind.averages import row_mean, row_sd
 from earthfit.wind.power.weibull import LEAST_YEARS
-from earthfit.wind.records.chunks import Summary
+from earthfit.wind.records.chunks import Signal, Summary
 from earthfit.wind.records.series import MONTH, YEAR, coverage, season_of, within
 
 _FAR_FROM_ZERO, _YEARS_FAR_FROM_ZERO = 4.0, 2.5
@@ -16,20 +14,21 @@ _FAR_FROM_ZERO, _YEARS_FAR_FROM_ZERO = 4.0, 2.5
 _MONTHS_OF = np.vstack([season_of(np.arange(12) * MONTH) == np.arange(4)[:, None], np.ones(12)])
 
 
-def period_means(
-    values: Floats, ticks: Integers, step: int, periods: Sequence[str], *, keep_zeros: bool
-) -> Summary:
+def period_means(values: Floats, signal: Signal, *, keep_zeros: bool) -> Summary:
     """Return the mean, its standard error and the coverage, by cell, period and season.
 
     Each calendar month is averaged on its own first, so that gaps do not favour a season.
     """
+    ticks, step = signal.ticks, signal.step
     gaps = np.zeros(values.shape, bool) if keep_zeros else filled_gaps(values, ticks, step)
-    values = np.where(gaps | ~np.isfinite(values), np.nan, values)
-    found = []
-    for period in periods:
-        rows = within(ticks, period)
-        mean, error, count = _seasons(values[:, rows], ticks[rows], annual=step > 3 * MONTH)
-        found.append({"mean": mean, "error": error, "coverage": coverage(count, period, step)})
+    weights, found = (np.isfinite(values) & ~gaps) * signal.durations(values), []
+    weighted = np.where(weights > 0, values, 0) * weights
+    for period in signal.periods:
+        rows, annual = within(ticks, period), step > 3 * MONTH
+        mean, error, time = _seasons(
+            weighted[:, rows], weights[:, rows], ticks[rows], annual=annual
+        )
+        found.append({"mean": mean, "error": error, "coverage": coverage(time, period, step)})
     stacked = {name: np.stack([own[name] for own in found], axis=1) for name in found[0]}
     return stacked | {"zeros": gaps.sum(axis=1).astype(float)}
 
@@ -63,25 +62,26 @@ def filled_gaps(values: Floats, ticks: Integers, step: int) -> Mask:
 def _centre_and_spread(values: Floats) -> tuple[Floats, Floats]:
     """Return the median and a robust standard deviation of what is not zero."""
     others = np.where(values == 0, np.nan, values)
-    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # All may be zero.
-        centre = np.nanmedian(others, axis=1, keepdims=True)
-        return centre, 1.4826 * np.nanmedian(abs(others - centre), axis=1, keepdims=True)
+    centre = finite_median(others)[:, None]
+    return centre, 1.4826 * finite_median(abs(others - centre))[:, None]
 
 
-def _seasons(values: Floats, ticks: Integers, *, annual: bool) -> tuple[Floats, Floats, Floats]:
-    """Return the mean, its standard error and the number of values, by cell and season."""
+def _seasons(
+    weighted: Floats, weights: Floats, ticks: Integers, *, annual: bool
+) -> tuple[Floats, Floats, Floats]:
+    """Return the mean, its standard error and the time with values, by cell and season."""
     months, starts = np.unique(ticks // YEAR * 12 if annual else ticks // MONTH, return_index=True)
     years, year = np.unique(months // 12, return_inverse=True)
-    sums, counts = np.zeros((2, len(values), 12, len(years)))
-    sums[:, months % 12, year] = np.add.reduceat(np.nan_to_num(values), starts, axis=1)
-    counts[:, months % 12, year] = np.add.reduceat(np.isfinite(values), starts, axis=1, dtype=int)
-    usual = np.nan_to_num(ratio(sums.sum(axis=2), counts.sum(axis=2)))
-    length = np.nan_to_num(row_mean(np.where(counts > 0, counts, np.nan)))
+    sums, times = np.zeros((2, len(weights), 12, len(years)))
+    sums[:, months % 12, year] = np.add.reduceat(weighted, starts, axis=1)
+    times[:, months % 12, year] = np.add.reduceat(weights, starts, axis=1)
+    usual = np.nan_to_num(ratio(sums.sum(axis=2), times.sum(axis=2)))
+    length = np.nan_to_num(row_mean(np.where(times > 0, times, np.nan)))
     mean = ratio(_by_season(usual * length), _by_season(length))
-    yearly = ratio(_by_season(sums - counts * usual[..., None]), _by_season(counts))
+    yearly = ratio(_by_season(sums - times * usual[..., None]), _by_season(times))
     known = np.isfinite(yearly).sum(axis=2)
     error = row_sd(yearly) / np.sqrt(np.where(known >= LEAST_YEARS, known, np.nan))
-    return mean, error, _by_season(counts.sum(axis=2))
+    return mean, error, _by_season(times.sum(axis=2))
 
 
 def _by_season(monthly: Floats) -> Floats:

@@ -1,7 +1,8 @@
 """Pool any variable: the job from a table of changes, or from members in time, to the result."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import chain, product
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,6 @@ from earthfit.io.inputs import Data
 from earthfit.io.text import key
 from earthfit.io.units import is_convertible
 from earthfit.language import tr
-from earthfit.parallel import track
 from earthfit.report.wording import listed
 from earthfit.wind.changes.collecting import Collector
 from earthfit.wind.changes.means import period_means
@@ -96,13 +96,7 @@ def _from_members(sources: Sources, reference: Any, options: PoolOptions) -> Ens
     known: Summary = {}
     for variable in variables if observed else ():
         known |= averager.reference(first, variable)
-    outcomes = [
-        outcome
-        for member in track(members, "Averaging members", len(members))
-        for variable in variables
-        for outcome in averager.outcome(member, variable)
-    ]
-    collector.require_outcomes(outcomes)
+    outcomes = averager.outcomes(members, variables)
     units = {variable.names[0]: variable.unit for variable in variables}
     return Ensemble.of_outcomes(outcomes, known, units, collector.periods[1:], places)
 
@@ -174,7 +168,20 @@ class _Averager:
         name = variable.names[0]
         return {name: found["mean"][:, 0], f"{name}_error": found["error"][:, 0]}
 
-    def outcome(self, member: Member, variable: _Variable) -> list[Outcome]:
+    def outcomes(self, members: list[Member], variables: list[_Variable]) -> list[Outcome]:
+        pairs = list(product(members, variables))
+        signals = [variable.signal(member) for member, variable in pairs]
+        sizes = [
+            s.during(*self.collector.periods).values_at(self.places) if s else 0 for s in signals
+        ]
+        found = self.collector.each(
+            lambda number, own: replace(self, collector=own)._outcome(*pairs[number]),
+            sizes,
+            "Averaging members",
+        )
+        return list(chain(*found))
+
+    def _outcome(self, member: Member, variable: _Variable) -> list[Outcome]:
         signal = variable.signal(member)
         if signal is None or not (periods := self.collector.reached(signal.ticks)):
             note = tr(
@@ -191,12 +198,10 @@ class _Averager:
         note_joins(signal, member, notes)
 
         def work(values: np.ndarray) -> Summary:
-            return period_means(
-                values[:, 0], signal.ticks, signal.step, periods, keep_zeros=keep_zeros
-            )
+            return period_means(values[:, 0], signal, keep_zeros=keep_zeros)
 
         cells = cells_for(signal, member, self.places, self.options.max_distance, notes)
-        found = over_cells(signal, cells, work, self.options.jobs)
+        found = over_cells(signal, cells, work, self.collector.options.jobs)
         if most := np.nanmax(found["zeros"], initial=0):
             notes.append(
                 tr(

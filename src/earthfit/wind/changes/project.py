@@ -1,7 +1,8 @@
 """Project wind and power: the job from climate models' files to the result."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -11,16 +12,18 @@ from earthfit.errors import InputError
 from earthfit.io.inputs import Data
 from earthfit.io.text import key
 from earthfit.language import mark, tr
-from earthfit.parallel import track
 from earthfit.report.wording import listed
+from earthfit.wind.averages import row_mean
 from earthfit.wind.changes import transfer
 from earthfit.wind.changes.collecting import Collector
 from earthfit.wind.options import ProjectOptions
-from earthfit.wind.power.climate import QUANTITY_UNITS, Site, cautions, review_speeds
+from earthfit.wind.power.climate import QUANTITY_UNITS, Site
+from earthfit.wind.power.review import cautions, require_one_unit, review_speeds
 from earthfit.wind.power.speeds import Wind, choose_winds
 from earthfit.wind.projection.ensemble import Ensemble, Outcome
 from earthfit.wind.projection.result import Projection, Subject, pooled
 from earthfit.wind.readers.members import Member
+from earthfit.wind.readers.quantities import WIND
 from earthfit.wind.readers.reach import cells_for, note_joins
 from earthfit.wind.readers.sources import Sources
 from earthfit.wind.records.chunks import Summary, over_cells, over_targets
@@ -74,7 +77,7 @@ def project(
     observed = sources.reference(reference)
     drivers = [] if raw is None else sources.drivers(raw)
     collector, notes = Collector(settings, sources.account), sources.account.assumptions
-    members = collector.chosen(sources.members(), lambda name: name in ("speed", "u", "v"))
+    members = collector.chosen(sources.members(), lambda name: name in WIND)
     everyone, periods = [observed, *members, *drivers], collector.periods
     (base, *winds), definition = choose_winds(everyone, site.hub, periods, settings, notes)
     places, remarks = base.signal.places.chosen(settings, "--reference")
@@ -84,12 +87,7 @@ def project(
     own_air = all(site.measures_air(member, periods) for member in members)
     projector = _Projector.of(site, collector, base, places, transfers, own_air)
     before = projector.before_downscaling(winds[len(members) :], members)
-    outcomes = [
-        outcome
-        for wind in track(winds[: len(members)], "Fitting members", len(members))
-        for outcome in projector.outcomes(wind, before.get(key(wind.member.model)))
-    ]
-    collector.require_outcomes(outcomes)
+    outcomes = projector.outcomes(winds[: len(members)], before)
     subject = Subject(
         tr("Projected change in the power of {turbine}", turbine=site.turbine.name),
         "power",
@@ -136,14 +134,15 @@ class _Projector:
         def work(speeds: np.ndarray) -> Summary:
             fit = site.fit(base, speeds, present, jackknife=True)
             if "quantile" in transfers:
-                fit["quantiles"] = transfer.quantiles(speeds[:, 0], base.signal.ticks)
+                durations = base.signal.durations(speeds[:, 0])
+                fit["quantiles"] = transfer.quantiles(speeds[:, 0], base.signal.ticks, durations)
             return fit
 
         fit = over_cells(base.signal, _cells(base, places, site, notes), work, site.options.jobs)
-        review_speeds(base, fit, site.options, notes)
+        review_speeds(base, fit, notes)
         site.note_guesses(base, present, notes, has_density=own_air)
         fit = _where_enough(fit, collector.enough(base.member, fit["coverage"], present))
-        density = site.density(base.member, places, present)
+        density = site.density(base.member, places, present, site.options.jobs)
         observed = site.at_hub(fit, base.height, site.shear(fit["shear"]), density)
         collector.require_reference(observed["power_error"])
         return cls(site, collector, base, places, transfers, own_air, fit, density, observed)
@@ -160,7 +159,24 @@ class _Projector:
             found[model] = self._at_hub(wind, fit, self.density)
         return found
 
-    def outcomes(self, wind: Wind, driver: Summary | None) -> list[Outcome]:
+    def outcomes(self, winds: list[Wind], drivers: dict[str, Summary]) -> list[Outcome]:
+        """Return every member's outcomes."""
+
+        def work(number: int, collector: Collector) -> list[Outcome]:
+            driver = drivers.get(key(winds[number].member.model))
+            return replace(self, collector=collector)._outcomes(winds[number], driver)
+
+        sizes = [
+            wind.signal.during(*self.collector.periods).values_at(self.places) for wind in winds
+        ]
+        found = self.collector.each(work, sizes, "Fitting members")
+        scales = {self.base: self.observed["scale"]} | {
+            wind: own[0].present["scale"] for wind, own in zip(winds, found, strict=True) if own
+        }
+        require_one_unit({wind: float(row_mean(own.ravel())) for wind, own in scales.items()})
+        return list(chain(*found))
+
+    def _outcomes(self, wind: Wind, driver: Summary | None) -> list[Outcome]:
         """Return a member's outcome under each transfer function. Its bias is the raw one."""
         member, periods = wind.member, self.collector.reached(wind.signal.ticks)
         if not self.base.second_height:
@@ -169,7 +185,9 @@ class _Projector:
             self.collector.leave_out(member, "")
             return []
         fit = self._fit(wind.during(periods), periods, mapping="quantile" in self.transfers)
-        density = self.site.density(member, self.places, periods) if self.own_air else self.density
+        density, jobs = self.density, self.collector.options.jobs
+        if self.own_air:
+            density = self.site.density(member, self.places, periods, jobs)
         plain, found = self._at_hub(wind, fit, density), []
         for kind in self.transfers:
             values = plain if kind == "none" else self._downscaled(kind, fit, density)
@@ -193,17 +211,18 @@ class _Projector:
 
         def with_mapping(speeds: np.ndarray, targets: Integers) -> Summary:
             fit = site.fit(wind, speeds, periods)
-            own = transfer.quantiles(speeds[:, 0, now], ticks[now])
+            durations = wind.signal.durations(speeds[:, 0])
+            own = transfer.quantiles(speeds[:, 0, now], ticks[now], durations[:, now])
             speeds[:, 0] = transfer.mapped(speeds[:, 0], ticks, own, wanted[targets])
             again = site.fit(wind, speeds, periods)
             return fit | {f"mapped {name}": again[name] for name in ("scale", "shape", "calm")}
 
-        cells, jobs = _cells(wind, self.places, site, notes), site.options.jobs
+        cells, jobs = _cells(wind, self.places, site, notes), self.collector.options.jobs
         if mapping:
             fit = over_targets(wind.signal, cells, with_mapping, jobs)
         else:
             fit = over_cells(wind.signal, cells, lambda block: site.fit(wind, block, periods), jobs)
-        review_speeds(wind, fit, site.options, notes)
+        review_speeds(wind, fit, notes)
         return _where_enough(fit, self.collector.enough(wind.member, fit["coverage"], periods))
 
     def _at_hub(self, wind: Wind, fit: Summary, density: Floats) -> Summary:

@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from earthfit.arrays import Floats, Integers
-from earthfit.wind.averages import ratio
+from earthfit.arrays import Floats, Integers, ratio
 from earthfit.wind.records.chunks import Summary
 from earthfit.wind.records.series import season_of
 
@@ -18,16 +17,16 @@ def scaled(fit: Summary, reference: Summary) -> Summary:
     return moved | {"calm": np.clip(reference["calm"] + fit["calm"] - fit["calm"][:, :1], 0, 1)}
 
 
-def quantiles(speeds: np.ndarray, ticks: Integers) -> Floats:
-    """Return the quantiles of speeds by cell, season and level."""
+def quantiles(speeds: np.ndarray, ticks: Integers, durations: Floats) -> Floats:
+    """Return the quantiles of speeds by cell, season and level. Each counts for its duration."""
     seasons, found = season_of(ticks), np.full((len(speeds), 4, len(_LEVELS)), np.nan)
+    weights = np.isfinite(speeds) * durations
     for season in np.unique(seasons):
-        ordered = np.sort(speeds[:, seasons == season], axis=1)
-        place = _LEVELS * np.maximum(np.isfinite(ordered).sum(axis=1, keepdims=True) - 1, 0)
-        low, high = (
-            np.take_along_axis(ordered, f(place).astype(int), 1) for f in (np.floor, np.ceil)
-        )
-        found[:, season] = low + (high - low) * (place % 1)
+        part, own = speeds[:, seasons == season], weights[:, seasons == season]
+        for cell in np.flatnonzero(own.any(axis=1)):
+            order = part[cell].argsort()[: np.count_nonzero(own[cell])]
+            before = own[cell, order].cumsum() - own[cell, order]
+            found[cell, season] = np.interp(_LEVELS * before[-1], before, part[cell, order])
     return found
 
 

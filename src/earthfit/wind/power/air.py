@@ -4,9 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from earthfit.arrays import Floats, Integers
+from earthfit.arrays import Floats, Integers, ratio
 from earthfit.errors import InputError
-from earthfit.wind.averages import ratio
 from earthfit.wind.readers.members import Member
 from earthfit.wind.readers.quantities import UNITS
 from earthfit.wind.records.chunks import Signal, Summary, over_cells
@@ -20,8 +19,7 @@ _PLAUSIBLE = {"temperature": (180, 335), "pressure": (4e4, 1.1e5)}
 _AIR = tuple(_PLAUSIBLE)
 
 
-def season_sums(values: np.ndarray, ticks: Integers) -> Floats:
-    """Sum by cell over each season and the year."""
+def _season_sums(values: np.ndarray, ticks: Integers) -> Floats:
     seasons = season_of(ticks)
     starts = np.flatnonzero(np.diff(seasons, prepend=-1))
     runs = np.add.reduceat(values, starts, axis=1, dtype=np.float64)
@@ -30,10 +28,18 @@ def season_sums(values: np.ndarray, ticks: Integers) -> Floats:
     return np.column_stack([sums, sums.sum(axis=1)])
 
 
-def shear_between(speeds: np.ndarray, ticks: Integers, heights: Sequence[float]) -> Floats:
+def season_means(values: np.ndarray, ticks: Integers, weights: Floats) -> Floats:
+    """Average by cell over each season and the year. Values without weight may be NaN."""
+    weighted = np.where(weights > 0, values, 0) * weights
+    return ratio(_season_sums(weighted, ticks), _season_sums(weights, ticks))
+
+
+def shear_between(
+    speeds: np.ndarray, ticks: Integers, durations: Floats, heights: Sequence[float]
+) -> Floats:
     """Return the power law's exponent by cell and season, from the times that both layers have."""
-    both = np.isfinite(speeds).all(axis=1)
-    first, second = (season_sums(np.where(both, speeds[:, i], 0), ticks) for i in range(2))
+    weights = np.isfinite(speeds).all(axis=1) * durations
+    first, second = (season_means(speeds[:, layer], ticks, weights) for layer in range(2))
     growth = np.log(ratio(np.where(first > 0, first, np.nan), second))
     return growth / np.log(heights[0] / heights[1])
 
@@ -67,10 +73,12 @@ def _means(
     signal, (low, high) = Signal((_lowest(member, name),), UNITS[name], periods), _PLAUSIBLE[name]
 
     def work(values: np.ndarray) -> Summary:
-        real, means = (values[:, 0] > low) & (values[:, 0] < high), []
-        for rows in (within(signal.ticks, period) for period in periods):
-            sums = season_sums(np.where(real, values[:, 0], 0)[:, rows], signal.ticks[rows])
-            means.append(ratio(sums, season_sums(real[:, rows], signal.ticks[rows])))
+        real = (values[:, 0] > low) & (values[:, 0] < high)
+        weights = real * signal.durations(values[:, 0])
+        means = [
+            season_means(values[:, 0, rows], signal.ticks[rows], weights[:, rows])
+            for rows in (within(signal.ticks, period) for period in periods)
+        ]
         odd = np.isfinite(values[:, 0]) & (values[:, 0] != 0) & ~real
         return {"mean": np.stack(means, axis=1), "odd": odd.sum(axis=1) - real.sum(axis=1)}
 

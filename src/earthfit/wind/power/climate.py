@@ -6,11 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from earthfit.arrays import Floats
-from earthfit.errors import InputError
 from earthfit.language import mark, tr
 from earthfit.wind.options import PowerOptions
 from earthfit.wind.power.air import USUAL_SHEAR, density_at, has_air, shear_between
-from earthfit.wind.power.speeds import Definition, Wind
+from earthfit.wind.power.speeds import Wind
 from earthfit.wind.power.turbine import Turbine
 from earthfit.wind.power.weibull import drop_flat_runs, fit_weibull
 from earthfit.wind.readers.members import Member
@@ -20,9 +19,6 @@ from earthfit.wind.records.series import coverage, within
 
 QUANTITY_UNITS = {"power": "kW", "scale": "m s-1", "shape": "1"}
 """What is projected."""
-
-_WINDIEST = 20
-"""A mean speed, in m/s, that hardly any place on Earth has."""
 
 
 @dataclass(frozen=True)
@@ -42,21 +38,22 @@ class Site:
     ) -> Summary:
         """Fit a block of speeds by cell, period and season. Filled gaps are removed in place."""
         signal, fits = wind.signal, []
-        flat = [drop_flat_runs(speeds[:, layer], signal.step) for layer in range(speeds.shape[1])]
+        durations = signal.durations(speeds[:, 0])
+        flat = drop_flat_runs(speeds, durations)
         for period in periods:
             rows = np.flatnonzero(within(signal.ticks, period))
             span = slice(rows[0], rows[-1] + 1)
-            part, ticks = speeds[:, :, span], signal.ticks[span]
-            fit = fit_weibull(part[:, 0], ticks, calm=self.options.calm, jackknife=jackknife)
-            fit["coverage"] = coverage(fit["count"], period, signal.step)
+            part, times = speeds[:, :, span], (signal.ticks[span], durations[:, span])
+            fit = fit_weibull(part[:, 0], *times, calm=self.options.calm, jackknife=jackknife)
+            fit["coverage"] = coverage(fit["time"], period, signal.step)
             fit["shear"] = np.full_like(fit["scale"], np.nan)
             if wind.second_height:
-                fit["shear"] = shear_between(part, ticks, (wind.height, wind.second_height))
+                fit["shear"] = shear_between(part, *times, (wind.height, wind.second_height))
             fits.append(fit)
         found = {name: np.stack([fit[name] for fit in fits], axis=1) for name in fits[0]}
         used = np.count_nonzero(np.isfinite(speeds[:, 0]), axis=1).astype(float)
         speed = np.nan_to_num(found["mean"][:, 0, 4])
-        return found | {"flat": flat[0], "used": used, "speed": speed}
+        return found | {"flat": flat[:, 0], "used": used, "speed": speed}
 
     def shear(self, *measured: Floats) -> Floats:
         """Take the first exponent that is known, then the user's, then the usual one."""
@@ -66,12 +63,14 @@ class Site:
             exponent = np.where(np.isfinite(values), values, exponent)
         return exponent
 
-    def density(self, member: Member, targets: Places, periods: Sequence[str]) -> Floats:
+    def density(
+        self, member: Member, targets: Places, periods: Sequence[str], jobs: int | None
+    ) -> Floats:
         """Return the air's density by target, period and season, or else the curve's own."""
         given = self.usual_density
         if not self.measures_air(member, periods):
             return np.full((targets.size, len(periods), 5), given)
-        found = density_at(member, targets, self.hub, periods, self.options.jobs)
+        found = density_at(member, targets, self.hub, periods, jobs)
         return np.nan_to_num(np.where(np.isnan(found), found[..., 4:], found), nan=given)
 
     def measures_air(self, member: Member, periods: Sequence[str]) -> bool:
@@ -144,38 +143,3 @@ class Site:
                     usual_density=self.usual_density,
                 )
             )
-
-
-def review_speeds(wind: Wind, fit: Summary, options: PowerOptions, notes: list[str]) -> None:
-    """Refuse speeds that are likely in another unit, and count those that were left out."""
-    member, used = wind.member, fit["used"][fit["used"] > 0]
-    mean = np.median(fit["speed"][fit["used"] > 0]) if len(used) else 0
-    if mean > _WINDIEST and not options.unit:
-        raise InputError(
-            f"The mean speed of {member} is {mean:.3g} m/s, which suggests another unit. Pass "
-            "--unit speed=km/h or the like or, if it is right, --unit speed=m/s."
-        )
-    if len(used) and (lacking := len(wind.signal.ticks) - used.min()):
-        note = mark(
-            "{member}: speeds are missing or impossible at up to {count:,.0f} of its {total:,} "
-            "steps."
-        )
-        notes.append(tr(note, member=member, count=lacking, total=len(wind.signal.ticks)))
-    if most := np.nanmax(fit["flat"], initial=0):
-        note = mark(
-            "{member}: long runs of zeros, or of one other speed, are taken as missing, at up to "
-            "{most:,.0f} steps in a cell."
-        )
-        notes.append(tr(note, member=member, most=most))
-
-
-def cautions(definition: Definition, winds: Sequence[Wind]) -> list[str]:
-    """Return what a finding must say of the data behind it."""
-    found = []
-    if definition.daily and definition.components:
-        found.append(tr("This rests on daily means of u and v, which understate speed and power."))
-    elif definition.daily:
-        found.append(tr("This rests on daily means, which narrow the spread of speeds."))
-    if any(wind.guessed for wind in winds):
-        found.append(tr("The wind's height is not stated, and is taken as 10 m."))
-    return found

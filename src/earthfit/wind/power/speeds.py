@@ -30,7 +30,7 @@ class Wind:
     ----------
     height, second_height
         The height nearest to the hub, and the one that gives the shear, if there is one.
-    guessed
+    height_guessed
         The files state no height.
     """
 
@@ -38,7 +38,11 @@ class Wind:
     signal: Signal
     height: float
     second_height: float | None
-    guessed: bool
+    height_guessed: bool
+
+    @property
+    def unit_guessed(self) -> bool:
+        return any(f.unit_from == "guess" for part in self.signal.parts for f in part.fields)
 
     def during(self, periods: Sequence[str]) -> "Wind":
         return replace(self, signal=self.signal.during(*periods))
@@ -87,7 +91,7 @@ def choose_winds(
             )
         signals = [replace(w.signal, daily=True, vector_mean=definition.components) for w in winds]
         winds = [replace(w, signal=signal) for w, signal in zip(winds, signals, strict=True)]
-    if guessed := [wind.member for wind in winds if wind.guessed]:
+    if guessed := [wind.member for wind in winds if wind.height_guessed]:
         notes.append(
             tr(
                 "No height is given for {names}, so {standard_height:g} m is assumed; --height "

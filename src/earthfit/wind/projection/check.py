@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from earthfit.arrays import Floats, Integers
-from earthfit.wind.averages import ratio, row_mean, row_sd
+from earthfit.arrays import Floats, Integers, ratio
+from earthfit.wind.averages import row_mean, row_sd
 from earthfit.wind.bayes.methods import EQUAL, LEVELS, NORMAL, Method, estimate, normal
 from earthfit.wind.options import MethodOptions
 from earthfit.wind.projection.ensemble import Ensemble

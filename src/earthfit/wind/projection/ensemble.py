@@ -9,11 +9,10 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from earthfit.arrays import Floats, Mask
+from earthfit.arrays import Floats, Mask, ratio
 from earthfit.errors import InputError
 from earthfit.language import tr
 from earthfit.report.wording import listed
-from earthfit.wind.averages import ratio
 from earthfit.wind.bayes.cases import Cases
 from earthfit.wind.options import MAX_MEMBERS, MAX_VALUES
 from earthfit.wind.readers.changes import LABELS

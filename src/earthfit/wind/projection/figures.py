@@ -1,7 +1,5 @@
 """The figures of a projection, but for its maps."""
 
-from functools import partial
-
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -39,7 +37,7 @@ def changes(result: Projection) -> Picture:
         rest = mark("Shown are {shown:,} of the {count:,} cases in posterior.csv.")
         caption += " " + tr(rest, shown=shown, count=len(rows))
     height = 0.9 + 0.22 * max(map(len, panels))
-    return picture("changes", caption, height, partial(_draw_changes, result, panels))
+    return picture("changes", caption, height, _draw_changes, result, panels)
 
 
 def _draw_changes(result: Projection, panels: list[pd.DataFrame], figure: Figure) -> None:
@@ -76,7 +74,7 @@ def posteriors(result: Projection) -> Picture:
         "reach one standard deviation from the mean. Beneath are the members' changes, and their "
         "present-day biases on an axis of their own."
     )
-    return picture("posterior", caption, 4.1, partial(_draw_posteriors, result, shown))
+    return picture("posterior", caption, 4.1, _draw_posteriors, result, shown)
 
 
 def _draw_posteriors(result: Projection, shown: list[pd.Series], figure: Figure) -> None:
@@ -127,7 +125,7 @@ def coverage(check: pd.DataFrame) -> Picture:
         "How each method predicts a driving model that it has not seen. Bars are 90% bounds, from "
         "the differences between the held-out models. The line on the left is the promised 90%."
     )
-    return picture("check", caption, 0.8 + 0.24 * len(check), partial(_draw_check, check))
+    return picture("check", caption, 0.8 + 0.24 * len(check), _draw_check, check)
 
 
 def _draw_check(check: pd.DataFrame, figure: Figure) -> None:

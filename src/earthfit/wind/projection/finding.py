@@ -2,11 +2,10 @@
 
 from typing import TYPE_CHECKING
 
-import numpy as np
 import pandas as pd
 
 from earthfit.language import mark, tr
-from earthfit.report.wording import number
+from earthfit.report.wording import decimals_for, number
 from earthfit.wind.bayes.methods import HEADLINE, NORMAL
 from earthfit.wind.labels import name_of, unit_text
 from earthfit.wind.readers.members import UNNAMED
@@ -28,7 +27,7 @@ def case_name(row: pd.Series, *, labelled: bool, without: str = "") -> str:
 
 def digits_for(spread: float) -> int:
     """Return the decimals that give a spread two significant figures."""
-    return int(np.clip(1 - np.floor(np.log10(spread)), 0, 12)) if spread > 0 else 2
+    return min(decimals_for(spread, 2), 12) if spread > 0 else 2
 
 
 def weighting_has_skill(check: pd.DataFrame) -> bool:

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from earthfit.arrays import Floats, Integers
-from earthfit.wind.averages import ratio, row_mean, row_sd
-from earthfit.wind.bayes.methods import Estimate
+from earthfit.arrays import Floats, Integers, ratio
+from earthfit.wind.averages import row_mean, row_sd
+from earthfit.wind.bayes.cases import Estimate
 from earthfit.wind.projection.ensemble import AXES, Ensemble
 from earthfit.wind.records.cf import described, on_places
 

@@ -8,7 +8,7 @@ import pandas as pd
 from earthfit.language import mark, tr
 from earthfit.report.page import Listing, Picture, Section
 from earthfit.report.sections import assumed_and_left_out, methods_section
-from earthfit.report.wording import number, with_interval
+from earthfit.report.wording import number, ranged, with_interval
 from earthfit.wind.bayes.methods import EQUAL, HEADLINE
 from earthfit.wind.labels import name_of, unit_text, with_unit
 from earthfit.wind.maps import Atlas, Layer
@@ -150,13 +150,12 @@ def _check(check: pd.DataFrame) -> Section:
     if check.empty:
         return Section(title, [checked(check)])
 
-    def score(row: pd.Series, name: str, factor: int, digits: int) -> str:
-        value, lower, upper = (factor * row[name + end] for end in ("", "_lower", "_upper"))
-        return with_interval(value, lower, upper, digits)
+    def in_percent(row: pd.Series, name: str, digits: int) -> str:
+        return ranged(row, name, lambda share: number(100 * share, digits))
 
     cells = [
-        [name_of(row["method"]), f"{row['cases']:,}", score(row, "coverage", 100, 0),
-         number(row["crps"]), "" if row["method"] == EQUAL else score(row, "skill", 100, 1)]
+        [name_of(row["method"]), f"{row['cases']:,}", in_percent(row, "coverage", 0),
+         number(row["crps"]), "" if row["method"] == EQUAL else in_percent(row, "skill", 1)]
         for _, row in check.iterrows()
     ]  # fmt: skip
     header = [

@@ -13,7 +13,8 @@ from earthfit.report.formats import netcdf_bytes
 from earthfit.report.page import Section
 from earthfit.report.result import Result
 from earthfit.report.wording import listed
-from earthfit.wind.bayes.methods import HEADLINE, Estimate, Method, estimate, methods
+from earthfit.wind.bayes.cases import Estimate
+from earthfit.wind.bayes.methods import HEADLINE, Method, estimate, methods
 from earthfit.wind.options import ChangeOptions, MethodOptions
 from earthfit.wind.projection import finding
 from earthfit.wind.projection.check import leave_one_out

@@ -1,12 +1,11 @@
 """Read a table that has each member's present value and change."""
 
-from pathlib import PurePath
-
 import numpy as np
 import pandas as pd
 
 from earthfit.errors import InputError
 from earthfit.io.columns import ColumnMap, stated_units
+from earthfit.io.sources import file_stem
 from earthfit.io.tables import Table
 from earthfit.io.text import key, words
 from earthfit.io.times import is_time_name
@@ -64,6 +63,7 @@ def read_changes(table: Table, columns: ColumnMap) -> pd.DataFrame:
         if (column := columns.find(table, name, usual)) is not None
     }
     _require_columns(table, found)
+    table.require_whole_rows()
     rows = pd.DataFrame(index=range(len(table)))
     for name in (
         name for name in (*LABELS, *_NAMES) if name in found and not table.is_empty(found[name])
@@ -86,7 +86,7 @@ def read_changes(table: Table, columns: ColumnMap) -> pd.DataFrame:
         raise table.fault(row, found["observed_error"], "is negative, but is a standard error.")
     rows = _named(rows)
     _require_cases_apart(table, rows, set(found.values()))
-    return rows.assign(unit=unit, source=PurePath(table.name).stem)
+    return rows.assign(unit=unit, source=file_stem(table.name))
 
 
 def _require_cases_apart(table: Table, rows: pd.DataFrame, used: set[int]) -> None:

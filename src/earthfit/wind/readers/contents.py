@@ -1,5 +1,6 @@
 """Read whatever a job's inputs hold: grids, tables of times, and tables of changes."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
 import pandas as pd
@@ -12,14 +13,22 @@ from earthfit.io.inputs import Inputs
 from earthfit.io.reading import Account, Omission, read_sheets, read_sources
 from earthfit.io.sources import Source
 from earthfit.io.tables import Table
+from earthfit.io.text import key
 from earthfit.io.units import is_convertible
 from earthfit.language import tr
 from earthfit.wind.options import ProjectOptions, ReadOptions
 from earthfit.wind.power.turbine import Turbine
 from earthfit.wind.readers import changes, stations, turbines
 from earthfit.wind.readers.grids import grid_fields
-from earthfit.wind.readers.names import has_pattern
-from earthfit.wind.readers.quantities import COLUMNS, UNITS
+from earthfit.wind.readers.names import has_pattern, names_a_run
+from earthfit.wind.readers.quantities import (
+    COLUMNS,
+    UNITS,
+    WIND,
+    is_conventional,
+    recognise,
+    unit_of,
+)
 from earthfit.wind.records.places import Places
 from earthfit.wind.records.series import Field
 
@@ -52,8 +61,9 @@ def read_contents(
     distinct: list[Places] = []
     for grid in grids:
         found.names |= set(map(str, grid.data.data_vars))
-        for own in grid_fields(grid, _for_grid(columns, grid, options), wind, account):
-            found.fields.append(replace(own, places=_shared(own.places, distinct)))
+        own = _for_grid(columns, grid, options)
+        for each in _marked(grid_fields(grid, own, wind, account), own):
+            found.fields.append(replace(each, places=_shared(each.places, distinct)))
     alone = members and not grids and len(others) + len(inputs.frames) == 1
 
     def from_cells(cells: Cells, alone: bool = alone) -> None:
@@ -78,7 +88,7 @@ def read_contents(
 
 def require_fields(contents: Contents, account: Account, what: str, wind: bool) -> list[Field]:
     """Return the fields, or say what was met with instead."""
-    if any(not wind or field.quantity in ("speed", "u", "v") for field in contents.fields):
+    if any(not wind or field.quantity in WIND for field in contents.fields):
         return contents.fields
     held = sorted({field.variable for field in contents.fields})
     reasons = [
@@ -104,9 +114,25 @@ def _for_grid(columns: ColumnMap, grid: Grid, options: ReadOptions) -> ColumnMap
         is_convertible(str(array.attrs.get("units", "")), UNITS["speed"])
         for array in grid.data.values()
     )
-    return ColumnMap(
-        headers, {} if stated and isinstance(options, ProjectOptions) else columns.units
+    return ColumnMap(headers, _units(columns, options, stated=stated))
+
+
+def _for_table(columns: ColumnMap, table: Table, options: ReadOptions) -> ColumnMap:
+    stated = any(
+        unit_of(table, column, "speed", ColumnMap({}, {}), UNITS["speed"])
+        for column, name in enumerate(table.names)
+        if "speed" in columns.units and (recognise(name)[0] in WIND or names_a_run(name))
     )
+    return replace(columns, units=_units(columns, options, stated=stated))
+
+
+def _units(columns: ColumnMap, options: ReadOptions, *, stated: bool) -> Mapping[str, str]:
+    """In a projection, --unit is for the sources whose wind states no unit."""
+    return {} if stated and isinstance(options, ProjectOptions) else columns.units
+
+
+def _marked(fields: Iterable[Field], columns: ColumnMap) -> list[Field]:
+    return [replace(f, unit_from="user") if f.quantity in columns.units else f for f in fields]
 
 
 def _shared(places: Places, distinct: list[Places]) -> Places:
@@ -122,15 +148,23 @@ def _read_table(
     cells: Cells, options: ReadOptions, wind: bool, alone: bool, found: Contents, account: Account
 ) -> None:
     columns = _columns(options)
+    named = set(map(key, columns.headers.values()))
     table = Table(
-        cells, options, lambda name: stations.is_known_name(name) or changes.is_known_name(name)
+        cells,
+        options,
+        lambda name: (
+            key(name) in named or stations.is_known_name(name) or changes.is_known_name(name)
+        ),
     )
     found.names |= set(table.names)
     if changes.holds_changes(table, columns):
         found.changes.append(changes.read_changes(table, columns))
     else:
         try:
-            found.fields += list(stations.table_fields(table, columns, options, wind, alone))
+            own = _for_table(columns, table, options)
+            found.fields += _marked(
+                stations.table_fields(table, cells, own, options, wind, alone), own
+            )
         except UnrecognisedFileError as error:
             try:
                 found.turbines += turbines.from_table(cells, options, account)
@@ -157,9 +191,10 @@ def _without_excluded(fields: list[Field], options: ReadOptions, account: Accoun
 def _checked(field: Field, options: ReadOptions, account: Account) -> Field:
     """Settle a field's unit and height."""
     usual, unit = UNITS[field.quantity], field.unit
-    is_wind = field.quantity in ("speed", "u", "v")
+    is_wind = field.quantity in WIND
     if not unit.strip():
         unit = usual
+        field = field if is_conventional(field.variable) else replace(field, unit_from="guess")
         account.assumptions.append(
             tr(
                 "{source}: no unit is given, so {usual} is assumed.",

@@ -11,10 +11,12 @@ from earthfit.io.units import is_convertible, split_unit
 UNITS = {"speed": "m s-1", "u": "m s-1", "v": "m s-1", "temperature": "K", "pressure": "Pa"}
 """What wind and power need, with the unit that each is converted to."""
 
+WIND = ("speed", "u", "v")
+
 COLUMNS = (
-    *UNITS, "power", "station", "latitude", "longitude", "member", "model", "scenario", "variable",
-    "height", "value", "case", "present", "change", "future",
-    "observed", "observed_error",
+    *UNITS, "time", "power", "station", "latitude", "longitude", "member", "model",
+    "scenario", "variable", "height", "value", "case", "present", "change", "future", "observed",
+    "observed_error",
 )  # fmt: skip
 """The names that --column and --unit know."""
 
@@ -29,7 +31,8 @@ _WORDS = {
     "u": {"u", "ua", "uas", "uwnd", "uwind", "ugrd", "eastward", "zonal"},
     "v": {"v", "va", "vas", "vwnd", "vwind", "vgrd", "northward", "meridional"},
     "speed": {"speed", "windspeed", "spd", "ws", "wss", "wspd", "wnd", "wind", "sfcwind", "si",
-              "ff", "anem", "velocity", "sknt", "windgeschwindigkeit", "风速", "平均风速"},
+              "ff", "anem", "velocity", "sknt", "wdsp", "sped",
+              "windgeschwindigkeit", "风速", "平均风速"},
     "temperature": {"tas", "t", "temp", "temperature", "tair", "气温", "温度"},
     "pressure": {"ps", "sp", "p", "pres", "press", "pressure", "baro", "气压"},
 }  # fmt: skip
@@ -45,10 +48,12 @@ _SPEED_UNITS = {
     for unit, spellings in {
         "kt": "knots?|kts?|kn|sknt|knoten|noeuds|nudos",
         "km/h": "km[/_p]?hr?|kph|公里/小时|千米/小时",
-        "mph": "mph",
-        "m/s": "m/s|mps",
+        "mph": "mph|miles per hour",
+        "m/s": r"(?<!0[.,]1 )(?:m/s(?:ec)?|mps|m s-1|met(?:re|er)s per second|米/秒)",
+        "0.1 m/s": r"0[.,]1 m/s",
     }.items()
 }
+_IN_METRES_PER_SECOND = re.compile(r"(?i)sfcwind(adjust)?|[uv]as|[uv]a\d+m|(u|v|si)(10|100|200)")
 _BEAUFORT = re.compile(r"(?i)(?<![a-z])(?:bft|beaufort)(?![a-z])")
 _HEIGHT = re.compile(r"(\d+(?:\.\d+)?)[ _]?(?:m(?![/a-z]| s)|m(?=[A-Z])|metre|meter|M$|米)")
 _FEET = re.compile(r"(?i)(\d+(?:\.\d+)?)[ _]?(?:ft|feet|foot)(?![a-z/])")
@@ -93,6 +98,19 @@ def unit_of(table: Table, column: int, variable: str, columns: ColumnMap, like: 
     if like == UNITS["speed"] and _BEAUFORT.search(said):
         raise InputError(f"{table.name}: {name} is on the Beaufort scale. Convert it to a speed.")
     ending = _UNIT_ENDING.search(f" {name}")
-    spelled = [unit for unit, pattern in _SPEED_UNITS.items() if pattern.search(said)]
-    spelled += [ending[1]] if ending else []
+    spelled = sorted(speed_units_in(said)) + ([ending[1]] if ending else [])
     return next((unit for unit in spelled if is_convertible(unit, like)), None)
+
+
+def speed_units_in(text: str) -> set[str]:
+    """Return the units of speed that a text speaks of.
+
+    >>> speed_units_in("Hourly mean wind speed (in 0.1 m/s)"), speed_units_in("Knottingley")
+    ({'0.1 m/s'}, set())
+    """
+    return {unit for unit, pattern in _SPEED_UNITS.items() if pattern.search(text)}
+
+
+def is_conventional(name: str) -> bool:
+    """Tell whether CMIP, CORDEX or ERA5 gives this name to wind, which is then in m/s."""
+    return bool(_IN_METRES_PER_SECOND.fullmatch(name))

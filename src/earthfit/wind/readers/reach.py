@@ -9,7 +9,7 @@ from earthfit.report.wording import listed
 from earthfit.wind.readers.members import Member
 from earthfit.wind.records.chunks import Signal
 from earthfit.wind.records.places import Places
-from earthfit.wind.records.series import DAY, YEAR, within
+from earthfit.wind.records.series import DAY, YEAR, step_in_words, within
 
 
 def cells_for(
@@ -41,6 +41,9 @@ def note_joins(signal: Signal, member: Member, notes: list[str]) -> None:
     if series.coarser:
         names = listed(field.name for field in series.coarser)
         notes.append(tr("Files with a longer time step are not used: {names}.", names=names))
+    if len(steps := _steps(signal)) > 1:
+        note = mark("{member}: the time step changes ({steps}); each value counts for its length.")
+        notes.append(tr(note, member=member, steps=listed(map(step_in_words, steps))))
     # A tick's months have 31 days, so the end of February is a leap of four.
     spans = [signal.ticks[within(signal.ticks, period)] for period in signal.periods]
     longest = max(1.5 * signal.step, 10 * DAY)
@@ -50,3 +53,12 @@ def note_joins(signal: Signal, member: Member, notes: list[str]) -> None:
         notes.append(
             tr("{member}: data break off in {years}, and resume later.", member=member, years=years)
         )
+
+
+def _steps(signal: Signal) -> list[int]:
+    """Return the time steps that each fill a noticeable part of a record, to the minute."""
+    minutes = np.round(signal.read_durations / 60).astype(int)
+    time = (
+        np.bincount(minutes, signal.read_durations) if signal.parts[0].step < DAY else np.zeros(0)
+    )
+    return (60 * np.flatnonzero(time > 0.02 * time.sum())).tolist()

@@ -1,7 +1,5 @@
 """Turn a job's arguments into its members, its reference and its turbine."""
 
-import re
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -19,7 +17,7 @@ from earthfit.io.units import split_unit
 from earthfit.language import mark, tr
 from earthfit.options import Options
 from earthfit.report.runs import Run
-from earthfit.report.wording import listed
+from earthfit.report.wording import condensed, listed
 from earthfit.wind.options import PowerOptions, ReadOptions
 from earthfit.wind.power.turbine import Turbine
 from earthfit.wind.readers.contents import Contents, read_contents, require_fields
@@ -130,16 +128,7 @@ class Sources:
 
     @property
     def assumptions(self) -> list[str]:
-        """Each assumption once. What is said of many files or members alike is said together."""
-        notes, subjects = list(dict.fromkeys(self.account.assumptions)), defaultdict(list)
-        parts = [re.split("(?=: |\uff1a)", note, maxsplit=1) for note in notes]
-        for subject, *said in parts:
-            subjects["".join(said)].append(subject)
-        together = {
-            said: listed(own, 20) + said for said, own in subjects.items() if said and len(own) > 2
-        }
-        merged = (together.get("".join(part[1:]), "".join(part)) for part in parts)
-        return list(dict.fromkeys(merged))
+        return condensed(self.account.assumptions)
 
     def _register(self, argument: str, given: Any, *, gridded: bool) -> Inputs | None:
         self._names[argument], data = split_names(given)

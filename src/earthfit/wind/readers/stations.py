@@ -1,7 +1,7 @@
 """Read tables of times: a station, a mast, or members in columns or in rows."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -9,20 +9,20 @@ import pandas as pd
 import pyarrow.compute as pc
 import xarray as xr
 
-from earthfit.arrays import Floats, Integers
+from earthfit.arrays import Floats, Integers, known_quantiles, ratio
 from earthfit.errors import InputError, UnrecognisedFileError
-from earthfit.io.cells import MAX_CELLS
+from earthfit.io.cells import MAX_CELLS, Cells
 from earthfit.io.columns import ColumnMap, stated_units
 from earthfit.io.tables import Table
 from earthfit.io.text import key
-from earthfit.io.times import find_stamps, is_time_name
+from earthfit.io.times import find_stamps, is_time_name, months_of
 from earthfit.io.units import convert, is_convertible, split_unit
 from earthfit.language import tr
 from earthfit.report.wording import listed
-from earthfit.wind.averages import ratio
 from earthfit.wind.options import ReadOptions
 from earthfit.wind.readers.names import names_a_run, variable_endings
-from earthfit.wind.readers.quantities import UNITS, recognise, unit_of
+from earthfit.wind.readers.quantities import UNITS, WIND, recognise, unit_of
+from earthfit.wind.readers.speed_units import implied_unit
 from earthfit.wind.records.places import Places
 from earthfit.wind.records.series import Field, ticks_of, ticks_of_times
 
@@ -57,27 +57,21 @@ class _Values:
 
 
 def is_known_name(name: str) -> bool:
-    return is_time_name(name) or recognise(name)[0] in ("speed", "u", "v") or key(name) in _LABELS
+    return is_time_name(name) or recognise(name)[0] in WIND or key(name) in _LABELS
 
 
 def table_fields(
-    table: Table, columns: ColumnMap, options: ReadOptions, wind: bool, alone: bool
+    table: Table, cells: Cells, columns: ColumnMap, options: ReadOptions, wind: bool, alone: bool
 ) -> Iterator[Field]:
     """Yield a field for each member and variable. A table that comes `alone` holds all members."""
-    ticks, timed, used = _ticks(table)
+    ticks, timed, used = _ticks(table, columns)
+    table.require_whole_rows()
     labels, places = _found(table, columns, _LABELS), _found(table, columns, _PLACES)
     station, frame = _stations(table, places)
     labels |= _height_column(table, columns, station) if wind else {}
-    used |= {*labels.values(), *places.values()}
-    numeric = [
-        column
-        for column, name in enumerate(table.names)
-        if column not in used and not is_time_name(name) and table.is_numeric(column)
-    ]
-    # A first column without a name counts the rows.
-    numeric = [column for column in numeric if table.names[column]] or numeric
+    numeric = _numeric(table, used | {*labels.values(), *places.values()})
     held = (
-        _wind(table, numeric, columns)
+        [_with_unit(values, table, cells) for values in _wind(table, numeric, columns)]
         if wind
         else _any(table, numeric, columns, alone and not labels, not options.member)
     )
@@ -100,6 +94,22 @@ def table_fields(
                 xr.Variable(("time", *frame.dims), grid.reshape(-1, *frame.shape)), times,
                 Places(frame), values.label or label, stated,
             )  # fmt: skip
+
+
+def _numeric(table: Table, used: set[int]) -> list[int]:
+    numeric = [
+        column
+        for column, name in enumerate(table.names)
+        if column not in used and not is_time_name(name) and table.is_numeric(column)
+    ]
+    # A first column without a name counts the rows.
+    return [column for column in numeric if table.names[column]] or numeric
+
+
+def _with_unit(values: _Values, table: Table, cells: Cells) -> _Values:
+    if values.unit or values.quantity not in WIND:
+        return values
+    return replace(values, unit=implied_unit(table, cells, values.column))
 
 
 def _numbers(table: Table, values: _Values) -> Floats:
@@ -135,27 +145,28 @@ def _found(table: Table, columns: ColumnMap, kinds: Mapping[str, Sequence[str]])
     return {name: column for name, column in found.items() if column is not None}
 
 
-def _ticks(table: Table) -> tuple[Integers, np.ndarray, set[int]]:
+def _ticks(table: Table, columns: ColumnMap) -> tuple[Integers, np.ndarray, set[int]]:
     """Return each row's time, whether it has one, and the columns that tell it."""
-    if (column := table.find(["time", "date"])) is not None and (
-        ticks := _model_ticks(table, column)
-    ) is not None:
+    named = columns.find(table, "time") if "time" in columns.headers else None
+    column = table.find(["time", "date"]) if named is None else named
+    if column is not None and (ticks := _model_ticks(table, column)) is not None:
         return ticks, np.ones(len(table), bool), {column}
-    year, month = (
-        table.find(["year", "yr", "年", "年份", "time"]),
-        table.find(["month", "mon", "月"]),
-    )
+    year = table.find(["year", "yr", "年", "年份", "time"]) if named is None else named
+    month = table.find(["month", "mon", "月"])
     others = [
         c for c, name in enumerate(table.names) if is_time_name(name) and c not in (year, month)
     ]
     if year is None or others or not table.is_numeric(year) or np.any(table.numbers(year) > 9999):
-        stamps = find_stamps(table)
+        stamps = find_stamps(table, named)
         timed = ~np.isnat(stamps.times)
         times = np.where(timed, stamps.times, np.datetime64(0, "s"))
         ticks, used = ticks_of_times(times), set(stamps.columns)
     else:
         years = table.numbers(year)
-        months = np.floor(years % 1 * 12 + 1.01) if month is None else table.numbers(month)
+        counted = months_of(years)
+        years, months = (
+            (counted // 12, counted % 12 + 1) if month is None else (years, table.numbers(month))
+        )
         timed = np.isfinite(years + months)
         for row in np.flatnonzero((months < 1) | (months > 12) | (years < 0))[:1]:
             raise table.fault(row, year if month is None else month, "is not a year or a month.")
@@ -236,12 +247,13 @@ def _by_size(table: Table, column: int, quantity: str) -> str:
     """Tell the unit of temperature or pressure, whose usual ones lie far apart."""
     if quantity not in ("temperature", "pressure"):
         return ""
-    usual = np.nanmedian(table.without_codes(table.numbers(column), table.label(column)))
+    values = table.without_codes(table.numbers(column), table.label(column))
+    high = known_quantiles(values, [0.9])[0]
     sizes = {
-        "temperature": [(150, "K"), (-np.inf, "degC")],
-        "pressure": [(1e4, "Pa"), (200, "hPa"), (-np.inf, "kPa")],
+        "temperature": [(150, "K"), (48, "degF"), (-np.inf, "degC")],
+        "pressure": [(1e4, "Pa"), (200, "hPa"), (40, "kPa"), (-np.inf, "inHg")],
     }
-    unit = next((unit for least, unit in sizes[quantity] if usual > least), "")
+    unit = next((unit for least, unit in sizes[quantity] if high > least), "")
     table.assume(
         tr(
             "{column} has no unit, and by its size is taken as {unit}",
@@ -314,14 +326,15 @@ def _stations(table: Table, places: dict[str, int]) -> tuple[Integers, xr.DataAr
 def _by_time(
     values: Floats, time: Integers, station: Integers, stations: int, table: Table
 ) -> Floats:
-    """Arrange values by time and station. Rows that share both are averaged."""
+    """Arrange values by time and station. Rows that share both, and differ, leave a gap."""
     size = (int(time.max()) + 1) * stations
     if size > MAX_CELLS:
         raise InputError(f"{table.name} has more than {MAX_CELLS:,} stations and times. Split it.")
     slot, known = (time * stations + station)[np.isfinite(values)], values[np.isfinite(values)]
     counts = np.bincount(slot, minlength=size)
     means = ratio(np.bincount(slot, known, size), counts)
-    differing = len(np.unique(slot[~np.isclose(means[slot], known)]))
+    conflicts = np.unique(slot[~np.isclose(means[slot], known)])
+    differing, means[conflicts] = len(conflicts), np.nan
     if 10 * differing > max(int(np.count_nonzero(counts)), 20):
         raise InputError(
             f"{table.name} has several values at {differing:,} of its times. If they are stations "
@@ -331,7 +344,7 @@ def _by_time(
     if differing:
         table.assume(
             tr(
-                "differing values at one time were averaged, at {differing:,} of its times",
+                "differing values at one time were left out, at {differing:,} of its times",
                 differing=differing,
             )
         )

@@ -20,7 +20,7 @@ from earthfit.io.columns import ColumnMap
 from earthfit.io.inputs import Inputs
 from earthfit.io.numbers import looks_numeric
 from earthfit.io.reading import Account, read_sheets, read_sources
-from earthfit.io.sources import Source
+from earthfit.io.sources import Source, file_stem
 from earthfit.io.tables import Table
 from earthfit.io.text import decode, key, words
 from earthfit.io.units import convert
@@ -106,6 +106,7 @@ def from_table(cells: Cells, options: ReadOptions, account: Account) -> list[Tur
     turbines = (
         _from_rows(table, columns) if _is_wide(table.names) else [_from_columns(table, columns)]
     )
+    table.require_whole_rows()
     account.assumptions += table.assumptions
     return turbines
 
@@ -146,7 +147,7 @@ def _from_columns(table: Table, columns: ColumnMap) -> Turbine:
         _in_kilowatts(values, unit_of(table, power, "power", columns, "kW"), table),
         table.name,
     )
-    return Turbine(Path(table.name).stem, "power curve", [curve])
+    return Turbine(file_stem(table.name), "power curve", [curve])
 
 
 def _from_rows(table: Table, columns: ColumnMap) -> list[Turbine]:

@@ -1,4 +1,4 @@
-"""Work through a grid with Dask: read it in slabs of time, and process it in blocks of cells.
+"""Work through a grid: read it in slabs of time, and process it in blocks of cells.
 
 Files are stored by time step, but a fit needs each cell's whole record. Every slab is therefore
 read once and turned round; past a limit the slabs wait on disk, so memory does not grow with them.
@@ -10,9 +10,8 @@ from functools import cached_property, partial, reduce
 from itertools import pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, TypeVar
 
-import dask
 import numpy as np
 
 from earthfit import cluster
@@ -22,7 +21,7 @@ from earthfit.io.grids import few_open_files
 from earthfit.io.units import convert, is_convertible
 from earthfit.parallel import run_tasks, usable_cores
 from earthfit.wind.records.places import Places
-from earthfit.wind.records.series import DAY, Field, Series, within
+from earthfit.wind.records.series import DAY, Field, Series, durations_of, within
 
 CHUNK_VALUES = 2**21
 MEMORY_VALUES = 2**26
@@ -36,6 +35,7 @@ _LEAST_OF_A_DAY = 0.75
 Summary = dict[str, Floats]
 """Arrays whose first axis is the cell."""
 Work = Callable[[np.ndarray, Integers], Summary]
+Outcome = TypeVar("Outcome")
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,6 +83,10 @@ class Signal:
     def values_per_cell(self) -> int:
         return len(self.ticks) * (2 if self.beside else 1)
 
+    def values_at(self, targets: Places) -> int:
+        """Return the most values that are read for these places."""
+        return self.values_per_cell * min(self.places.size, targets.size)
+
     @cached_property
     def read_ticks(self) -> Integers:
         ticks = reduce(partial(np.intersect1d, assume_unique=True), (p.ticks for p in self.parts))
@@ -92,6 +96,24 @@ class Signal:
     @cached_property
     def ticks(self) -> Integers:
         return np.unique(self.read_ticks // DAY * DAY) if self.daily else self.read_ticks
+
+    @cached_property
+    def read_durations(self) -> Floats:
+        return durations_of(self.read_ticks, max(part.step for part in self.parts))
+
+    def durations(self, values: np.ndarray) -> Floats:
+        """Return the time that each of a block's values stands for, by cell and time.
+
+        One row serves all cells, unless some have values at a coarser step than their times.
+        """
+        if self.step >= DAY:
+            return np.full((1, len(self.ticks)), float(self.step))
+        found, known = self.read_durations[None], np.isfinite(values)
+        gappy = np.flatnonzero(known.any(axis=1) & ~known.all(axis=1))
+        found = found.repeat(len(values), axis=0) if len(gappy) else found
+        for cell in gappy:
+            found[cell, known[cell]] = durations_of(self.ticks[known[cell]], self.step)
+        return found
 
 
 def over_targets(signal: Signal, cells: Integers, work: Work, jobs: int | None) -> Summary:
@@ -126,6 +148,26 @@ def over_cells(
     return {name: values[position] for name, values in found.items()}
 
 
+def over_sources(
+    work: Callable[[int, int], Outcome], sizes: Sequence[int], jobs: int | None, label: str
+) -> list[Outcome]:
+    """Call `work` with each source's number and its threads, for as many at once as memory allows.
+
+    `sizes` are the sources' numbers of values.
+    """
+    cores = jobs or usable_cores()
+    # Only this thread knows the cluster.
+    room = 1 if cluster.is_connected() else MEMORY_VALUES // max(1, *sizes)
+    at_once = max(min(cores, room, len(sizes)), 1)
+    with few_open_files(_OPEN_FILES):
+        return run_tasks(
+            lambda number: work(number, cores // at_once),
+            range(len(sizes)),
+            jobs=at_once,
+            label=label,
+        )
+
+
 def _split(items: Integers, size: int) -> list[Integers]:
     return np.split(items, range(max(size, 1), len(items), max(size, 1)))
 
@@ -149,23 +191,29 @@ def _blocks(
         def process(rows: Integers) -> Summary:
             span = slice(rows[0], rows[-1] + 1)
             pieces = [np.load(slab, "r")[span] if large else slab[span] for slab in slabs]
-            return work(np.concatenate(pieces, axis=2), wanted[span])
+            # Left to itself, NumPy would keep the slabs' order, in which time varies slowest.
+            block = np.empty((*pieces[0].shape[:2], len(signal.ticks)), pieces[0].dtype)
+            return work(np.concatenate(pieces, axis=2, out=block), wanted[span])
 
         try:
             with few_open_files(_OPEN_FILES):
-                slabs = _compute(read, reader.slab_ticks(), jobs)
+                slabs = _run(read, reader.slab_ticks(), jobs, "Reading")
         except OSError as error:
             raise InputError(
                 f"{scratch} cannot hold the data while it is processed: {error.strerror}. Set "
                 "TMPDIR to a larger disk, or pass --region."
             ) from error
         size = CHUNK_VALUES // signal.values_per_cell
-        return _compute(process, _split(np.arange(len(wanted)), size), jobs)
+        return _run(process, _split(np.arange(len(wanted)), size), jobs, "Cells")
 
 
-def _compute(work: Callable[[Any], Any], tasks: Sequence[Any], jobs: int | None) -> list[Any]:
-    delayed = [dask.delayed(work)(dask.delayed(task, traverse=False)) for task in tasks]
-    return list(dask.compute(*delayed, scheduler="threads", num_workers=jobs or usable_cores()))
+def _run(
+    work: Callable[[Any], Any], tasks: Sequence[Any], jobs: int | None, label: str
+) -> list[Any]:
+    # Tiles and members make many small calls, which need neither threads nor a progress bar.
+    if jobs == 1 or len(tasks) == 1:
+        return list(map(work, tasks))
+    return run_tasks(work, tasks, jobs=jobs, label=label)
 
 
 class _Reader:
@@ -224,9 +272,13 @@ class _Reader:
 
     def _by_day(self, values: np.ndarray, ticks: Integers) -> np.ndarray:
         starts = np.unique(ticks // DAY, return_index=True)[1]
-        counts = np.add.reduceat(np.isfinite(values), starts, dtype=np.float32)
-        enough = counts >= _LEAST_OF_A_DAY * (DAY // self._signal.parts[0].step)
-        return np.add.reduceat(np.nan_to_num(values), starts) / np.where(enough, counts, np.nan)
+        rows = np.searchsorted(self._signal.read_ticks, ticks)
+        shares = (self._signal.read_durations[rows, None] / DAY).astype(np.float32)
+        seen = np.add.reduceat(np.isfinite(values) * shares, starts)
+        enough = seen > _LEAST_OF_A_DAY - 1e-5
+        return np.add.reduceat(np.nan_to_num(values) * shares, starts) / np.where(
+            enough, seen, np.nan
+        )
 
 
 def _drop_impossible(values: np.ndarray, least: float, field: Field) -> None:

@@ -10,8 +10,8 @@ import xarray as xr
 from earthfit.arrays import Floats, Integers
 from earthfit.boxes import Box
 from earthfit.errors import InputError
+from earthfit.geography import degrees, on_sphere, unwrapped
 from earthfit.language import mark, tr, tr_count
-from earthfit.report.maps import degrees, unwrapped
 from earthfit.wind.options import PlaceOptions
 
 _EARTH_KM = 6371.0
@@ -148,9 +148,7 @@ class Places:
 
     @cached_property
     def _vectors(self) -> Floats:
-        latitude, longitude = np.radians(self.positions)
-        east, north = np.cos(latitude) * np.sin(longitude), np.sin(latitude)
-        return np.column_stack([np.cos(latitude) * np.cos(longitude), east, north])
+        return on_sphere(*self.positions)
 
     @cached_property
     def reach(self) -> Floats:

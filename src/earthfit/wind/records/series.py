@@ -8,20 +8,23 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import xarray as xr
 from numpy.typing import ArrayLike
 
 from earthfit.arrays import Floats, Integers, Mask
-from earthfit.wind.options import years_of
+from earthfit.options import span_years
 from earthfit.wind.records.places import Places
 
 DAY = 86_400
 MONTH = 31 * DAY
 YEAR = 12 * MONTH
 SEASONS = ("DJF", "MAM", "JJA", "SON", "ALL")
+
+_NEIGHBOURS = 101
+"""The steps whose median is the local step. A coarser stretch of half as many counts as gaps."""
 
 
 def ticks_of(year: ArrayLike, month: ArrayLike, day: ArrayLike, second: ArrayLike) -> Integers:
@@ -56,19 +59,36 @@ def iso_times(ticks: Integers) -> np.ndarray:
 
 
 def within(ticks: Integers, period: str) -> Mask:
-    first, last = years_of(period)
+    first, last = span_years(period)
     return (ticks >= first * YEAR) & (ticks < (last + 1) * YEAR)
 
 
-def coverage(counts: Floats, period: str, step: int) -> Floats:
-    """Turn steps by cell and season into shares of a period. The year has its worst season's."""
-    first, last = years_of(period)
+def coverage(time: Floats, period: str, step: int) -> Floats:
+    """Turn time by cell and season into shares of a period. The year has its worst season's."""
+    first, last = span_years(period)
     # The shortest season of any calendar has 90 days.
-    per_season = 90 * DAY / step if step < MONTH else 3 * MONTH / step
+    seasons = (90 * DAY if step < MONTH else 3 * MONTH) * (last - first + 1)
     if step > 3 * MONTH:
-        return np.where(np.arange(5) < 4, 0, counts / (4 * per_season * (last - first + 1)))
-    shares = counts[:, :4] / (per_season * (last - first + 1))
-    return np.column_stack([shares, shares.min(axis=1)])
+        return np.where(np.arange(5) < 4, 0, time / (4 * seasons))
+    return np.column_stack([time[:, :4], time[:, :4].min(axis=1)]) / seasons
+
+
+def durations_of(ticks: Integers, step: int) -> Floats:
+    """Return the time that each tick stands for: up to the next, but not across a gap.
+
+    So a year of 10-minute steps weighs no more than a year of hourly ones.
+
+    >>> hours = np.delete(np.r_[:300:3, 300:400], [20, 150])
+    >>> np.unique_counts(durations_of(3600 * hours, 3600) / 3600)
+    UniqueCountsResult(values=array([1., 3.]), counts=array([99, 99]))
+    """
+    steps = np.diff(ticks)
+    if step >= DAY or len(steps) < _NEIGHBOURS:
+        return np.full(len(ticks), float(step))
+    from scipy.ndimage import median_filter
+
+    steps = np.append(steps, steps[-1])
+    return np.minimum(median_filter(steps, _NEIGHBOURS), steps).clip(max=DAY).astype(float)
 
 
 def span_of(ticks: Integers) -> str:
@@ -116,6 +136,8 @@ class Field:
         The file's global attributes.
     unpacked
         It comes from an archive, and lies in this machine's temporary folder.
+    unit_from
+        What gave the unit. A file may give it by the convention that its names follow.
     """
 
     source: str
@@ -130,6 +152,7 @@ class Field:
     stated: Mapping[str, str] = field(default_factory=dict)
     attributes: Mapping[str, Any] = field(default_factory=dict)
     unpacked: bool = False
+    unit_from: Literal["file", "user", "guess"] = "file"
 
     @property
     def name(self) -> str:

@@ -7,15 +7,68 @@ as regressing its change on the bias, with slope beta - 1.
 import math
 
 import numpy as np
+from numba.extending import register_jitable
 
 from earthfit.arrays import Floats
-from earthfit.wind._vector import careful_kernel
+from earthfit.wind._vector import kernel
+from earthfit.wind.bayes.cases import Batch, Estimate
+from earthfit.wind.options import MethodOptions
+
+_CHAINS, _BATCHES = 4, 20
+_STATISTICS = (
+    "mean",
+    "sd",
+    "present_mean",
+    "present_sd",
+    "theta",
+    "beta",
+    "increase",
+    "ess",
+    "rhat",
+)
 
 
-@careful_kernel
-def run_chain(
+def solve(
+    batch: Batch, b: Floats, prior: Floats, theta: float | None, levels: Floats,
+    options: MethodOptions,
+) -> Estimate:  # fmt: skip
+    """Estimate the change nu and the present mu. `prior` holds a, c and d; no `theta` is free."""
+    table, quantiles = np.empty((len(b), len(_STATISTICS))), np.empty((len(b), len(levels)))
+    draws, form = (
+        np.empty((_CHAINS, 4, options.draws)),
+        (options.regression, options.student_t or 0.0),
+    )
+    for row, (x, d) in enumerate(zip(batch.x, batch.d, strict=True)):
+        rng = np.random.default_rng(options.seed)
+        # A chain can amplify the last bit, which the choice of unit would otherwise decide.
+        case = x.round(9), d.round(9), float(f"{batch.error[row]:.8e}"), float(f"{b[row]:.8e}")
+        for chain in draws:
+            _run_chain(*case, prior, theta or 0.0, *form, rng, np.ones((4, len(x))), chain)
+        nu, mu, thetas, beta = draws.transpose(1, 0, 2)
+        quantiles[row] = np.quantile(nu, levels)
+        table[row] = (
+            nu.mean(), nu.std(), mu.mean(), mu.std(), np.exp(np.log(thetas).mean()), beta.mean(),
+            (nu > batch.zero[row]).mean(), *_mixing(nu),
+        )  # fmt: skip
+    found = dict(zip(_STATISTICS, table.T, strict=True), quantiles=quantiles)
+    found["converged"] = ((found["rhat"] < 1.01) & (found["ess"] > 400)).astype(float)
+    return {name: values for name, values in found.items() if name != "beta" or options.regression}
+
+
+def _mixing(chains: Floats) -> tuple[float, float]:
+    """Return the effective draws, by batch means, and the split R-hat, both of the ranks."""
+    ranks = chains.ravel().argsort().argsort().reshape(chains.shape)
+    ranks = ranks[:, : chains.shape[1] // _BATCHES * _BATCHES]
+    batches = ranks.reshape(_CHAINS * _BATCHES, -1).mean(axis=1)
+    halves = ranks.reshape(2 * _CHAINS, -1)
+    rhat = np.sqrt(1 + halves.mean(axis=1).var(ddof=1) / halves.var(axis=1, ddof=1).mean())
+    return len(batches) * ranks.var() / batches.var(ddof=1), rhat
+
+
+@kernel
+def _run_chain(
     x: Floats, d: Floats, error: float, b: float, prior: Floats, fixed: float, regress: bool,
-    freedom: float, rng: np.random.Generator, draws: Floats,
+    freedom: float, rng: np.random.Generator, scratch: Floats, draws: Floats,
 ) -> None:  # fmt: skip
     """Fill `draws` with rows of the change, mu, theta and beta, after a burn-in a quarter as long.
 
@@ -25,7 +78,7 @@ def run_chain(
     mu, nu = error * rng.standard_normal(), d[int(rng.random() * count)] + rng.standard_normal()
     theta, slope = fixed or 1.0, 0.0
     # Each member's precision, for its present value and for its change.
-    now, later, s, t = np.ones(count), np.ones(count), np.ones(count), np.ones(count)
+    now, later, s, t = scratch[0], scratch[1], scratch[2], scratch[3]
     for step in range(-(kept // 4), kept):
         misfit = 0.0
         for i in range(count):
@@ -58,7 +111,7 @@ def run_chain(
             draws[3, step] = slope + 1
 
 
-@careful_kernel
+@register_jitable
 def _weighted(weights: Floats, values: Floats) -> tuple[float, float]:
     total, moment = 0.0, 0.0
     for i in range(len(values)):
