@@ -10,6 +10,7 @@ import netCDF4
 import numpy as np
 import pandas as pd
 import pytest
+import xarray as xr
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -364,3 +365,10 @@ def test_a_wide_gap_in_a_profile_is_not_bridged(write):
 def test_inspect_falls_back_on_the_standard_levels_past_the_limit(write, monkeypatch):
     monkeypatch.setattr(collector, "MAX_LEVELS", 3)
     assert list(inspect(write("a", cdaac())).table["pressure"]) == [300, 250, 200, 150, 100, 70, 50]
+
+
+@pytest.mark.parametrize("name", ["wetPf2", FY3.format("ATP"), "AWS 2.0 level 2b", "Wegener"])
+def test_a_producers_file_may_come_opened_by_xarray(write, name):
+    path = write(name, LAYOUTS[name][0]())
+    with xr.open_dataset(path) as opened:
+        pd.testing.assert_frame_equal(inspect(opened).table, inspect(path).table)

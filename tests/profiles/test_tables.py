@@ -190,3 +190,23 @@ def test_a_grid_is_not_read_as_profiles():
 def test_a_named_date_keeps_the_hour_beside_it(write):
     path = write("t.csv", "date,hour,lat,lon,p,T\n2021-01-01,12,0,0,150,220\n")
     assert list(inspect(path, column="time=date").table["time"].dt.hour) == [12]
+
+
+@pytest.mark.parametrize("seconds", [0, 20, -20])
+def test_unnamed_rows_along_a_drifting_path_are_one_profile(seconds):
+    step = np.tile(np.arange(30), 2)
+    launches = pd.to_datetime(np.repeat(["2021-01-01 00:00", "2021-01-01 12:00"], 30))
+    table = pd.DataFrame({"lat": 52 + step / 50, "lon": 14.0, "p": 300 / 2 ** (step / 10)})
+    table = table.assign(T=230.0 - step, time=launches + pd.to_timedelta(seconds * step, "s"))
+    rows = inspect(table.sample(frac=1, random_state=0), level=150).table
+    assert rows[["profile", "temperature", "latitude"]].to_numpy().tolist() == [
+        ["#1", 220, 52.2],
+        ["#2", 220, 52.2],
+    ]
+
+
+@pytest.mark.parametrize("pressure", [np.full(30, 150), 150 + np.arange(30) * 7 % 11])
+def test_unnamed_rows_along_a_level_path_stay_points(pressure):
+    times = pd.date_range("2021-01-01", periods=30, freq="min")
+    table = pd.DataFrame({"time": times, "lat": np.arange(30) / 9, "lon": 0, "p": pressure})
+    assert len(inspect(table.assign(T=220)).contents) == 30

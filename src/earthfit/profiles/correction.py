@@ -19,7 +19,7 @@ from earthfit.profiles.losses import Losses, counted_profiles
 from earthfit.profiles.models import LABELS
 from earthfit.profiles.options import CorrectOptions
 from earthfit.profiles.readers import COLUMNS, OTHER_KIND, Profiles, read_profiles, single_kind
-from earthfit.profiles.readers.table import join_tables
+from earthfit.profiles.readers.joining import join_tables
 from earthfit.report.inspection import tally
 from earthfit.report.page import Section
 from earthfit.report.result import Result

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
 from typing import Literal, TypeAlias
 
 import numpy as np
@@ -14,17 +13,16 @@ from earthfit.io.inputs import Inputs
 from earthfit.io.reading import Account, Omission
 from earthfit.language import mark, tr
 from earthfit.options import JobOptions
-from earthfit.parallel import track
 from earthfit.profiles.axes import utc
 from earthfit.profiles.levels import PROFILE_SPACING, Rows, is_plausible
 from earthfit.profiles.options import ReadOptions
 from earthfit.profiles.readers.collector import Collector, Gathered, TooManyLevelsError
 from earthfit.profiles.readers.datasets import TableFinder
+from earthfit.profiles.readers.joining import join_tables
 from earthfit.profiles.readers.occultations import FY3
-from earthfit.profiles.readers.processes import in_order
 from earthfit.profiles.readers.soundings import IGRA, JPL
-from earthfit.profiles.readers.table import ProfileTable, join_tables
-from earthfit.profiles.readers.walk import DAMAGED, FOREIGN, Haul
+from earthfit.profiles.readers.table import ProfileTable
+from earthfit.profiles.readers.walk import DAMAGED, FOREIGN, hauls
 from earthfit.report.inspection import tally
 
 TableUse: TypeAlias = Literal["profiles", "points", "pairs", "aside"]
@@ -33,7 +31,6 @@ COLUMNS = ["profile", "time", "latitude", "longitude", "pressure", "temperature"
 FLAGGED, OTHER_KIND = mark("flagged as bad"), mark("another kind of temperature")
 IN_A_GAP, _NO_POSITION = mark("in a gap of the profile"), mark("no position")
 
-_FEWEST_TASKS, _MOST_FILES_A_TASK = 64, 256
 _MOST_SECONDS = 2.5e11
 """From 1970. A time beyond is a code for a gap."""
 
@@ -135,24 +132,15 @@ def _read(
     inputs: Inputs, options: ReadOptions, levels: Sequence[float], prefer: str, tables: TableUse
 ) -> Profiles:
     found, collector = Profiles(), Collector(np.unique(np.array(levels, float)), options.max_gap)
-    finder = TableFinder(options, found, paired=tables == "pairs")
-    read = partial(Haul.of, collector=collector, prefer_dry=(options.kind or prefer) == "dry")
-    size = min(len(inputs.files) // _FEWEST_TASKS + 1, _MOST_FILES_A_TASK)
-    tasks = [inputs.files[at : at + size] for at in range(0, len(inputs.files), size)]
+    prefer_dry = (options.kind or prefer) == "dry"
 
     def parts() -> Iterator[Gathered | None]:
+        finder = TableFinder(options, found, paired=tables == "pairs")
         jobs = options.jobs if isinstance(options, JobOptions) else None
-        for haul in track(in_order(read, tasks, jobs), "Reading", len(tasks)):
-            if haul.gathered and finder.paired:
-                raise InputError(
-                    f"{haul.gathered.catalogue['source'][0]} holds profiles, not pairs. Run "
-                    "earthfit profiles collocate first."
-                )
-            found.skipped += haul.skipped
-            while haul.others:
-                finder.add_file(haul.others.pop(0))
+        for haul in hauls(inputs, collector, prefer_dry, jobs):
+            finder.add(haul)
             yield haul.gathered
-        met = finder.finish(inputs)
+        met = finder.finish(inputs.frames)
         if tables == "aside":
             found.tables = met
         elif met:

@@ -12,13 +12,12 @@ import pandas as pd
 from earthfit.errors import InputError, UnrecognisedFileError
 from earthfit.io.cells import MAX_CELLS, Cells, frame_cells
 from earthfit.io.files import grid_format
-from earthfit.io.inputs import Inputs
 from earthfit.io.reading import Account, Omission, read_sheets
 from earthfit.io.sources import Source
 from earthfit.options import ColumnOptions
 from earthfit.profiles.readers.netcdf import NetCDF
 from earthfit.profiles.readers.table import ProfileTable, variable_named
-from earthfit.profiles.readers.walk import FOREIGN, omission
+from earthfit.profiles.readers.walk import FOREIGN, Haul, omission
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -36,7 +35,28 @@ class TableFinder:
     paired: bool
     _tables: list[ProfileTable] = field(default_factory=list)
 
-    def add_file(self, source: Source) -> None:
+    def add(self, haul: Haul) -> None:
+        if haul.gathered and self.paired:
+            raise InputError(
+                f"{haul.gathered.catalogue['source'][0]} holds profiles, not pairs. Run earthfit "
+                "profiles collocate first."
+            )
+        self.account.skipped += haul.skipped
+        while haul.others:  # Each file's bytes are let go once it is read.
+            self._add_file(haul.others.pop(0))
+        for name, data in haul.datasets.items():
+            self._add(frame_cells(long_table(data, name), name, "xarray"))
+
+    def finish(self, frames: list[pd.DataFrame]) -> list[ProfileTable]:
+        """Add the tables in memory, and return all tables."""
+        for number, frame in enumerate(frames, start=1):
+            self._add(frame_cells(frame, f"table {number}"))
+        if tables := self._tables:
+            names = [name for table in tables for name in table.table.names]
+            tables[0].given.require_found({v for table in tables for v in table.columns}, names)
+        return tables
+
+    def _add_file(self, source: Source) -> None:
         if grid_format(source.data[:8]):
             self._add_netcdf(source)
             return
@@ -48,18 +68,6 @@ class TableFinder:
             if is_meant and not isinstance(error, UnrecognisedFileError):
                 raise
             self.account.skipped.append(Omission(source.name, FOREIGN, str(error)))
-
-    def finish(self, inputs: Inputs) -> list[ProfileTable]:
-        """Add the objects in memory, and return all tables."""
-        for number, frame in enumerate(inputs.frames, start=1):
-            self._add(frame_cells(frame, f"table {number}"))
-        for number, data in enumerate(inputs.datasets, start=1):
-            name = f"dataset {number}"
-            self._add(frame_cells(long_table(data, name), name, "xarray"))
-        if tables := self._tables:
-            names = [name for table in tables for name in table.table.names]
-            tables[0].given.require_found({v for table in tables for v in table.columns}, names)
-        return tables
 
     def _add_netcdf(self, source: Source) -> None:
         import xarray as xr

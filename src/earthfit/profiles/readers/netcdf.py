@@ -212,6 +212,29 @@ class HDF5(NetCDF):
         return self._opened[variable]
 
 
+class Opened(NetCDF):
+    """A file that xarray has opened, and perhaps decoded or cut down."""
+
+    def __init__(self, data: Any) -> None:
+        self._data = data
+
+    def __contains__(self, variable: str) -> bool:
+        return variable in self._data.variables
+
+    def attribute(self, name: str, variable: str = "") -> Attribute:
+        value = (self._variable(variable) if variable else self._data).attrs.get(name)
+        return value if value is None or isinstance(value, str) else np.ravel(value)
+
+    def stored(self, variable: str) -> NDArray[Any]:
+        return self._variable(variable).to_numpy()
+
+    def _variable(self, name: str) -> Any:
+        from xarray.conventions import encode_cf_variable
+
+        variable = self._data.variables[name]
+        return encode_cf_variable(variable) if variable.dtype.kind in "mM" else variable
+
+
 def open_netcdf(data: bytes) -> NetCDF:
     return Classic(data) if data.startswith(b"CDF") else HDF5(data)
 

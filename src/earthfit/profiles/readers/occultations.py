@@ -9,8 +9,7 @@ import numpy as np
 from earthfit.arrays import Floats
 from earthfit.errors import UnrecognisedFileError
 from earthfit.geography import signed
-from earthfit.io.sources import Source
-from earthfit.profiles.readers.netcdf import NetCDF, open_netcdf
+from earthfit.profiles.readers.netcdf import NetCDF
 from earthfit.profiles.readers.profile import (
     GPS_EPOCH,
     Profile,
@@ -36,44 +35,43 @@ _GAS_CONSTANT = 287.06
 _ROPP_FAULTS = sum(1 << bit for bit in (0, 3, 4, 5, 6, 14, 15))
 
 
-def read_occultations(source: Source, prefer_dry: bool) -> list[Profile] | None:
-    """Read a NetCDF file by its content. One with both temperatures gives the moist one unless
-    `prefer_dry`. Return None if it has no centre's layout, but may be read as a table.
+def read_occultations(file: NetCDF, name: str, prefer_dry: bool) -> list[Profile] | None:
+    """Read a file by its content. One with both temperatures gives the moist one unless
+    `prefer_dry`. Return None if it has no centre's layout.
     """
-    file = open_netcdf(source.data)
     if "MSL_alt" in file and "Temp" in file:
-        if other := _CDAAC_COMPARISON.search(source.name):
+        if other := _CDAAC_COMPARISON.search(name):
             raise UnrecognisedFileError(
-                f"{source.name} holds a model's or a radiosonde's profile ({other[0]}), which "
+                f"{name} holds a model's or a radiosonde's profile ({other[0]}), which "
                 "CDAAC provides beside an occultation. Use atmPrf, wetPrf or wetPf2 files."
             )
-        named = _FY3_NAME.search(source.name)
+        named = _FY3_NAME.search(name)
         if named or _is_fy3(file):
             return [_fy3(file, named)]
         return [_cdaac(file, prefer_dry)]
     if "refTime" in file or "reference_latitude" in file:
-        return [_aws(file, source.name)]
+        return [_aws(file, name)]
     if "occ_id" in file and file.first("dry_temp", "temp"):
         return _ropp(file, prefer_dry)
     if _is_wegener(file):
         return _wegener(file, prefer_dry)
-    if file.first("time", "Time", "valid_time") and file.first(
-        "latitude", "lat", "Latitude", "Lat"
-    ):
-        return None
-    raise UnrecognisedFileError(f"{source.name} {_refusal(file)}")
+    return None
 
 
-def _refusal(file: NetCDF) -> str:
+def require_places(file: NetCDF, name: str) -> None:
+    """Refuse a file of no centre's layout that cannot be read as a table either."""
     if "ELEC_dens" in file:
-        return (
-            "is an ionospheric profile (ionPrf) of electron density, and has no temperature. Use "
-            "atmPrf, wetPrf or wetPf2 files."
+        raise UnrecognisedFileError(
+            f"{name} is an ionospheric profile (ionPrf) of electron density, and has no "
+            "temperature. Use atmPrf, wetPrf or wetPf2 files."
         )
-    return (
-        "has no temperature profile in a layout that earthfit knows (FY-3 GNOS L2, CDAAC, the AWS "
-        "registry, ROPP or Wegener Center), and no variables named time and latitude."
-    )
+    has_time = file.first("time", "Time", "valid_time")
+    if not (has_time and file.first("latitude", "lat", "Latitude", "Lat")):
+        raise UnrecognisedFileError(
+            f"{name} has no temperature profile in a layout that earthfit knows (FY-3 GNOS L2, "
+            "CDAAC, the AWS registry, ROPP or Wegener Center), and no variables named time and "
+            "latitude."
+        )
 
 
 def _is_fy3(file: NetCDF) -> bool:

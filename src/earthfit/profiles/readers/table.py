@@ -19,8 +19,8 @@ from earthfit.io.times import find_stamps, is_time_name
 from earthfit.io.units import convert, split_unit
 from earthfit.language import tr
 from earthfit.options import ColumnOptions
-from earthfit.profiles.axes import moves_beyond, seconds, utc
-from earthfit.profiles.levels import PLAUSIBLE, WIDEST_DRIFT, is_plausible, or_nan
+from earthfit.profiles.axes import seconds
+from earthfit.profiles.levels import PLAUSIBLE, is_plausible, or_nan
 
 _DRY_NAMES = ("t_dry", "temp_dry", "dry_temp", "dry_temperature")
 _NAMES = {
@@ -36,7 +36,7 @@ _NAMES = {
                     "温度", "气温", *_DRY_NAMES),
     # "ref" alone is the refractivity of an occultation.
     "reference": ("t_ref", "t_reference", "t_model", "t_era5", "era5", "reanalysis"),
-    "height": ("altitude", "alt", "msl_alt", "高度"),
+    "height": ("altitude", "alt", "msl_alt", "geopotential_height", "gph", "高度"),
 }  # fmt: skip
 _UNITS = {"pressure": "hPa", "temperature": "K", "reference": "K", "height": "m"}
 # As in t_obs_K.
@@ -65,9 +65,6 @@ _KINDS = {
     }.items()
     for word in (kind, *others)
 }
-_LONGEST_PAUSE = 1800
-"""Seconds. Rows with one name that lie further apart belong to different profiles."""
-
 _FEWEST_NUMBERED = 5
 _MOST_PASCALS, _HIGH_CODES = 150_000, (9999, 9999.9, 32767, 99999)
 
@@ -223,39 +220,6 @@ class ProfileTable:
         units = {key(unit): unit for unit in _SUFFIXES[wanted]}
         endings = ("".join(parts[start:]) for start in range(1, len(parts)))
         return next((units[ending] for ending in endings if ending in units), "")
-
-
-def join_tables(tables: Sequence[ProfileTable], assumptions: list[str]) -> pd.DataFrame:
-    """Stack the tables' rows, and give each profile a name of its own.
-
-    Without a column of profiles, rows are one profile if they share time and station or, failing
-    that, time and position.
-    """
-    rows = pd.concat([table.rows() for table in tables], ignore_index=True)
-    assumptions += [line for table in tables for line in table.table.assumptions]
-    names = rows["profile"].where(rows["profile"] != "", rows.pop("station"))
-    unnamed = (names == "").to_numpy()
-    if unnamed.any():
-        places = rows[unnamed].groupby(["time", "latitude", "longitude"], dropna=False).ngroup()
-        names[unnamed] = "#" + (places + 1).astype(str)
-    return rows.assign(profile=_told_apart(names, rows))
-
-
-def _told_apart(names: pd.Series, rows: pd.DataFrame) -> pd.Series:
-    """Add the time to a name, such as a station's or a satellite's, that several profiles have."""
-    codes, times = pd.factorize(names)[0], rows["time"].to_numpy()
-    order = np.lexsort((times, codes))
-    is_new = np.diff(codes[order], prepend=-1) != 0
-    pause = np.diff(times[order], prepend=np.nan)
-    leaps = moves_beyond(WIDEST_DRIFT, rows[["latitude", "longitude"]].take(order))
-    resumes = ~is_new & ((pause > _LONGEST_PAUSE) | ((pause > 0) & leaps))
-    if not resumes.any():
-        return names
-    starts = np.empty(len(names))
-    starts[order] = times[order][is_new | resumes][np.cumsum(is_new | resumes) - 1]
-    distinct, which = np.unique(starts, return_inverse=True)
-    stamps = pd.Series(utc(distinct).strftime("_%Y%m%dT%H%M%S").fillna("")[which])
-    return names.mask(np.isin(codes, codes[order][resumes]), names + stamps)
 
 
 def _is_count(table: Table, column: int) -> bool:

@@ -2,53 +2,73 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Self
+from functools import partial
+from typing import Any, Self
 
 import numpy as np
 
 from earthfit.errors import InputError, UnrecognisedFileError
 from earthfit.io.files import InputFile, grid_format
+from earthfit.io.inputs import Inputs
 from earthfit.io.reading import NOT_DATA, Omission, is_documentation
 from earthfit.io.sources import Source, unpack
 from earthfit.language import mark
+from earthfit.parallel import track
 from earthfit.profiles.readers.collector import Collector, Gathered
-from earthfit.profiles.readers.netcdf import NetCDF
-from earthfit.profiles.readers.occultations import read_occultations
+from earthfit.profiles.readers.netcdf import NetCDF, Opened, open_netcdf
+from earthfit.profiles.readers.occultations import read_occultations, require_places
+from earthfit.profiles.readers.processes import in_order
 from earthfit.profiles.readers.profile import Profile
 from earthfit.profiles.readers.soundings import is_igra, is_jpl, read_igra, read_jpl
 
 DAMAGED, FOREIGN = mark("damaged file"), mark("file without profiles")
 
+_TASKS, _MOST_FILES_A_TASK = 64, 256
 _NETCDF_SUFFIXES = (".nc", ".nc4", "_nc", ".h5", ".hdf")
 
 
 @dataclass
 class Haul:
-    """What some files hold.
+    """What some files or xarray objects hold.
 
     Attributes
     ----------
     gathered
-        The profiles in the producers' own formats.
-    others
-        The contents that may be tables. They are read together, since a profile may span several.
+        The profiles in the producers' own layouts.
+    others, datasets
+        What may be tables. They are read together, since a profile may span several.
     """
 
+    prefer_dry: bool
     gathered: Gathered | None = None
     others: list[Source] = field(default_factory=list)
+    datasets: dict[str, Any] = field(default_factory=dict)
     skipped: list[Omission] = field(default_factory=list)
 
     @classmethod
-    def of(cls, files: Sequence[InputFile], *, collector: Collector, prefer_dry: bool) -> Self:
-        haul = cls()
+    def of_files(cls, collector: Collector, prefer_dry: bool, files: Sequence[InputFile]) -> Self:
+        haul = cls(prefer_dry)
         with np.errstate(all="ignore"):
             haul.gathered = collector.of_profiles(
                 (profile, source.name)
                 for file in files
                 for source in haul._sources(file)
-                for profile in haul._read(source, prefer_dry)
+                for profile in haul._read(source)
             )
         return haul
+
+    @classmethod
+    def of_dataset(cls, collector: Collector, prefer_dry: bool, data: Any, name: str) -> Self:
+        # FY-3 states some things only in the file's name.
+        source = str(data.encoding.get("source", name))
+        try:
+            with np.errstate(all="ignore"):
+                profiles = _checked(read_occultations(Opened(data), source, prefer_dry))
+        except NetCDF.DAMAGE as error:
+            return cls(prefer_dry, skipped=[omission(source, error)])
+        if profiles is None:
+            return cls(prefer_dry, datasets={name: data})
+        return cls(prefer_dry, collector.of_profiles((profile, source) for profile in profiles))
 
     def _sources(self, file: InputFile) -> Iterator[Source]:
         def skip(name: str, error: InputError) -> None:
@@ -59,9 +79,9 @@ class Haul:
         except InputError as error:
             skip(str(file.path), error)
 
-    def _read(self, source: Source, prefer_dry: bool) -> list[Profile]:
+    def _read(self, source: Source) -> list[Profile]:
         try:
-            if (profiles := _read_native(source, prefer_dry)) is not None:
+            if (profiles := _checked(_read_native(source, self.prefer_dry))) is not None:
                 return profiles
         except NetCDF.DAMAGE as error:
             self.skipped.append(omission(source.name, error))
@@ -71,6 +91,18 @@ class Haul:
         else:
             self.others.append(source)
         return []
+
+
+def hauls(
+    inputs: Inputs, collector: Collector, prefer_dry: bool, jobs: int | None
+) -> Iterator[Haul]:
+    """Go through the files, some at a time, and then through the xarray objects."""
+    size = min(len(inputs.files) // _TASKS + 1, _MOST_FILES_A_TASK)
+    tasks = [inputs.files[at : at + size] for at in range(0, len(inputs.files), size)]
+    read = partial(Haul.of_files, collector, prefer_dry)
+    yield from track(in_order(read, tasks, jobs), "Reading", len(tasks))
+    for number, data in enumerate(inputs.datasets, start=1):
+        yield Haul.of_dataset(collector, prefer_dry, data, f"dataset {number}")
 
 
 def omission(name: str, error: Exception) -> Omission:
@@ -85,14 +117,19 @@ def omission(name: str, error: Exception) -> Omission:
 def _read_native(source: Source, prefer_dry: bool) -> list[Profile] | None:
     container = grid_format(source.data[:8])
     if container == "NetCDF":
-        profiles = read_occultations(source, prefer_dry)
-    elif is_igra(source.data):
-        profiles = read_igra(source)
-    elif is_jpl(source.data):
-        profiles = read_jpl(source)
-    else:
-        _refuse_other_binaries(source, container)
-        return None
+        file = open_netcdf(source.data)
+        if (profiles := read_occultations(file, source.name, prefer_dry)) is None:
+            require_places(file, source.name)
+        return profiles
+    if is_igra(source.data):
+        return read_igra(source)
+    if is_jpl(source.data):
+        return read_jpl(source)
+    _refuse_other_binaries(source, container)
+    return None
+
+
+def _checked(profiles: list[Profile] | None) -> list[Profile] | None:
     for profile in profiles or ():
         columns = (profile.temperature, profile.height, *(profile.track or ()))
         if profile.pressure.ndim != 1 or any(c.shape != profile.pressure.shape for c in columns):
