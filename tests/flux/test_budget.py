@@ -56,6 +56,8 @@ def test_random_error_matches_the_scatter_of_repeated_years(simulated, quick):
 def test_the_learned_fill_beats_mds_and_is_not_the_headline(budget):
     assert budget.gap_test["gap"].tolist() == ["single", "1 day", "7 days", "30 days"]
     assert (budget.gap_test["ratio"] < 1).all()
+    # A year has too few long gaps for an interval.
+    assert budget.gap_test["ratio_upper"].notna().tolist() == [True, True, True, False]
     year, grams = budget.annual.loc[2021], budget.filtered.tower.grams
     assert year["nee"] == pytest.approx(budget.fluxes["nee_filled"].sum() * grams)
     assert year["nee_ml"] != year["nee"]

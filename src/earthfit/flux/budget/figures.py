@@ -73,7 +73,7 @@ def draw_fingerprints(result: Budget, figure: Figure) -> None:
     }
     grid = figure.subplots(len(panels), sharex=True, sharey=True)
     norm = around_zero(fluxes["nee"], 0.99)
-    first, last = dates.date2num(tower.middle[[0, -1]])
+    first, last = dates.date2num([tower.middle[0].astype("datetime64[D]"), tower.end[-1]])
     for axes, (name, title) in zip(grid, panels.items(), strict=True):
         image = axes.imshow(
             fluxes[name].to_numpy().reshape(-1, tower.per_day).T,

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from earthfit.arrays import Floats, Mask
+from earthfit.arrays import Floats, Integers, Mask
 from earthfit.flux.budget.mds import fill_gaps
 from earthfit.flux.tower import Tower
 from earthfit.language import mark
@@ -77,6 +77,7 @@ def learn_gaps(nee: Floats, mds: Floats, tower: Tower, features: Floats, seed: i
 class _Trial:
     gap: str
     hidden: Mask
+    block: Integers
 
 
 def compare_fills(tower: Tower, *, vekuri: bool, seed: int, jobs: int | None) -> pd.DataFrame:
@@ -84,21 +85,21 @@ def compare_fills(tower: Tower, *, vekuri: bool, seed: int, jobs: int | None) ->
     tower = _fullest_years(tower)
     nee, features, rng = tower["nee"], weather_features(tower), np.random.default_rng(seed)
     trials = [
-        _Trial(gap, hidden)
+        _Trial(gap, hidden, block)
         for gap, days in GAP_DAYS.items()
-        for hidden in _placements(tower, days, rng)
+        for hidden, block in _placements(tower, days, rng)
     ]
 
     def errors(trial: _Trial) -> pd.DataFrame:
         left = np.where(trial.hidden, np.nan, nee)
         mds = fill_gaps(left, tower, vekuri=vekuri, rows=trial.hidden).filled
         learned = learn_gaps(left, mds, tower, features, seed)
-        table = pd.DataFrame({"day": tower.days, "mds": mds - nee, "ml": learned - nee})
+        table = pd.DataFrame({"block": trial.block, "mds": mds - nee, "ml": learned - nee})
         return table[trial.hidden].dropna().assign(gap=trial.gap)
 
     found = run_tasks(errors, trials, jobs=jobs, label="Testing on artificial gaps")
     by_gap = pd.concat(found).groupby("gap", sort=False) if found else []
-    return pd.DataFrame([{"gap": gap} | _scores(rows, gap, seed) for gap, rows in by_gap])
+    return pd.DataFrame([{"gap": gap} | _scores(rows, seed) for gap, rows in by_gap])
 
 
 def _fullest_years(tower: Tower) -> Tower:
@@ -108,8 +109,11 @@ def _fullest_years(tower: Tower) -> Tower:
     return tower.take(slice(first * tower.per_day, (first + TESTED_DAYS) * tower.per_day))
 
 
-def _placements(tower: Tower, days: int, rng: np.random.Generator) -> list[Mask]:
-    """Choose stretches that hold measurements. Each placement hides different ones."""
+def _placements(tower: Tower, days: int, rng: np.random.Generator) -> list[tuple[Mask, Integers]]:
+    """Choose stretches that hold measurements. Each placement hides different ones.
+
+    Each comes with the blocks of rows whose errors belong together: the gaps, or at least days.
+    """
     known = np.isfinite(tower["nee"])
     length = max(days * tower.per_day, 1)
     block = (np.arange(len(tower)) + rng.integers(max(days, 1)) * tower.per_day) // length
@@ -119,14 +123,16 @@ def _placements(tower: Tower, days: int, rng: np.random.Generator) -> list[Mask]
         return []
     stride = min(stride, len(usable))
     starts = (rng.integers(stride) + np.arange(PLACEMENTS) * (stride // PLACEMENTS)) % stride
-    return [np.isin(block, usable[start::stride]) & known for start in starts]
+    together = block if days else tower.days
+    return [(np.isin(block, usable[start::stride]) & known, together) for start in starts]
 
 
-def _scores(errors: pd.DataFrame, gap: str, seed: int) -> dict[str, float]:
+def _scores(errors: pd.DataFrame, seed: int) -> dict[str, float]:
     scores: dict[str, float] = {"rows": len(errors)}
     scores |= {f"rmse_{method}": np.sqrt(np.mean(errors[method] ** 2)) for method in ("mds", "ml")}
     scores |= {f"bias_{method}": errors[method].mean() for method in ("mds", "ml")}
-    stretch = errors["day"] // max(GAP_DAYS[gap], 1)
     squares = errors[["ml", "mds"]].to_numpy() ** 2
-    found = estimate(lambda sums: np.sqrt(sums[:, 0] / sums[:, 1]), squares, stretch, seed=seed)
+    found = estimate(
+        lambda sums: np.sqrt(sums[:, 0] / sums[:, 1]), squares, errors["block"], seed=seed
+    )
     return scores | dict(zip(["ratio", "ratio_lower", "ratio_upper"], found, strict=True))

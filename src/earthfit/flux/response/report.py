@@ -100,13 +100,15 @@ def _responses(result: Drivers) -> Section:
     return Section(tr("Responses"), parts)
 
 
-def _saturation(par: float) -> str:
-    return tr("beyond the data") if np.isnan(par) else number(round(par, -1), 0)
+def _saturation(par: float, unit: str = "") -> str:
+    return tr("beyond the data") if np.isnan(par) else f"{number(round(par, -1), 0)} {unit}".strip()
 
 
 def _light(light: pd.DataFrame) -> str:
-    point, lower, upper = map(_saturation, light.loc["light_saturation"])
-    if not np.isnan(light.loc["light_saturation", "lower"]):
+    found, *bounds = light.loc["light_saturation"]
+    point = _saturation(found, FLUX_UNIT)
+    if not np.isnan(bounds[0]):
+        lower, upper = map(_saturation, bounds)
         point = tr("{value} ({lower} to {upper})", value=point, lower=lower, upper=upper)
     value, least, most = light.loc["quantum_yield"]
     return tr(
@@ -136,7 +138,7 @@ def _published(result: Drivers, published: Published) -> Section:
             "The largest slope over PAR, the paper's quantum yield, is {slope:.3f}. The PAR at "
             "which light saturates is {point}.",
             slope=published.light["quantum_yield"],
-            point=_saturation(published.light["light_saturation"]),
+            point=_saturation(published.light["light_saturation"], FLUX_UNIT),
         )
     caption = tr(
         "The mean of the networks on all drivers, in the paper's three sets and, in blue, on "
