@@ -6,6 +6,7 @@ import pytest
 
 from earthfit import fog
 from earthfit.errors import InputError
+from earthfit.fog.climate.counts import daily_cycle
 from earthfit.fog.simulate import knmi_text
 from earthfit.fog.wind import rose
 
@@ -104,6 +105,12 @@ def test_a_change_of_schedule_bends_neither_durations_nor_the_daily_cycle():
     assert np.ptp(rates["fog_rate_adjusted"]) < 0.01
     assert "about every 3 hours" in " ".join(result.assumptions)
     assert "most frequent at" in result.finding
+
+
+def test_one_fog_at_a_seldom_observed_hour_gives_it_no_great_rate():
+    found, observed = np.zeros((10, 2)), np.full((10, 2), 30)
+    found[0], observed[0] = [2, 1], [30, 1]
+    assert daily_cycle(found, observed)[1] < 2 * found[:, 1].sum() / observed[:, 1].sum()
 
 
 def test_an_even_record_needs_no_adjustment(region):

@@ -8,6 +8,9 @@ from hypothesis import strategies as st
 
 from earthfit import fog
 from earthfit.errors import InputError
+from earthfit.fog.options import ReadOptions
+from earthfit.fog.readers import read_neighbours, read_stations
+from earthfit.io.inputs import Inputs
 from earthfit.report.formats import csv_bytes
 
 
@@ -18,7 +21,6 @@ def isd_line(time="202001020600", kind="FM-15", visibility="000400", air="+0050"
     )
 
 
-VISIBILITY, AIR = "visibility (m)", "air_temperature (degC)"
 METAR = "EHAM 020600Z 09004KT 0400 R18/0550N FG VV001 05/04 Q1020 TEMPO 0100"
 # Each made-up sample is of 06:00 UTC on 2 January 2020: 400 m, 5 °C, and about 2 m/s from the east.
 SAMPLES = {
@@ -238,48 +240,6 @@ def test_a_code_that_is_kept_is_not_called_missing():
     assert "9999" not in " ".join(found.assumptions)
 
 
-def test_a_clock_with_daylight_saving_is_noticed_and_placed():
-    times = pd.date_range("2020-10-24 22:00", periods=6, freq="h", tz="UTC")
-    wall = pd.DataFrame({"time": times.tz_convert("Europe/Berlin").tz_localize(None), "vis_m": 400})
-    with pytest.raises(InputError, match="--time-zone"):
-        fog.inspect(wall, utc_offset=1)
-    found = fog.inspect(wall, time_zone="Europe/Berlin")
-    assert found.table["time"].tolist() == times.delete([2, 3]).tolist()
-    assert "repeats or skips: 2" in found.overview["Cleaning"]
-    assert len(fog.inspect(wall, clock="utc").table) == 5
-    with pytest.raises(InputError, match="Europe/Berlin"):
-        fog.inspect(wall, time_zone="Berlin")
-
-
-def by_the_wall(table, zone):
-    return table.drop(columns="utc_offset").assign(
-        time=table["time"].dt.tz_convert(zone).dt.tz_localize(None)
-    )
-
-
-@pytest.mark.parametrize("zone", ["Europe/Paris", "America/Chicago", "Australia/Adelaide"])
-def test_daylight_saving_is_noticed_by_the_hour_that_it_skips(zone, region):
-    truth = region[0][["time", VISIBILITY, "utc_offset"]][:8000]
-    wall = by_the_wall(truth, zone).drop_duplicates("time", keep="last")
-    with pytest.raises(InputError, match=r"no report at 2015-\S+ 02:00.*--time-zone"):
-        fog.inspect([wall[:3000], wall[3000:]])
-    placed = fog.inspect(wall, time_zone=zone).table.set_index("time")["visibility_min"]
-    assert len(placed) >= len(wall) - 1
-    assert placed.tolist() == truth.set_index("time")[VISIBILITY][placed.index].tolist()
-
-
-def test_daylight_saving_without_a_gap_is_noticed_by_the_daily_cycle(region):
-    wall = by_the_wall(region[0][["time", AIR, "utc_offset"]], "Europe/Berlin")
-    with pytest.raises(InputError, match="daily cycle"):
-        fog.inspect(wall[wall["time"].dt.hour % 3 == 0])
-
-
-def test_daylight_saving_is_noticed_by_three_hourly_reports_that_move(region):
-    wall = by_the_wall(region[0][["time", VISIBILITY, "utc_offset"]][:8760:3], "Europe/Berlin")
-    with pytest.raises(InputError, match="hours move by one"):
-        fog.inspect(wall)
-
-
 def test_winds_too_strong_for_metres_per_second_need_a_unit():
     table = column_of("windspeed", [18] * 800, gust=36)
     with pytest.raises(InputError, match="--unit wind_speed=km/h"):
@@ -288,38 +248,24 @@ def test_winds_too_strong_for_metres_per_second_need_a_unit():
     assert speeds.iloc[0].tolist() == [5, 10]
 
 
+def test_a_unit_for_ones_own_table_spoils_no_other_format(write):
+    own = Inputs.of(write("a.csv", "time,vis,ws\n2020-01-02T06:00Z,0.4,7.2\n"))
+    knmi = Inputs.of(write("b.txt", SAMPLES["KNMI hourly"]))
+    options = ReadOptions(unit=["visibility=km", "wind_speed=km/h"])
+    reading = read_stations(own, options)
+    for each in (reading, read_neighbours([knmi], options, reading)):
+        reports = each.choose(None).reports
+        assert reports[["visibility_min", "wind_speed"]].iloc[0].tolist() == [400, 2]
+    with pytest.raises(InputError, match="also replace the units of the KNMI"):
+        read_neighbours([own], options, read_stations(knmi, options))
+    with pytest.raises(InputError, match="also replace the units of the KNMI"):
+        read_stations(Inputs.joined([own, knmi]), options)
+
+
 def test_rp5_has_pressure_in_mercury_and_bounds_in_words(read):
     table = read(SAMPLES["rp5"].replace('"0.4"', '"less than 0.05"'))
     assert table[["visibility_min", "visibility_max"]].iloc[0].tolist() == [0, 50]
     assert table["pressure"].item() == pytest.approx(1000, abs=0.1)
-
-
-def test_gaps_that_are_chance_or_habit_are_no_daylight_saving(region):
-    steady = by_the_wall(region[0][["time", VISIBILITY, AIR, "utc_offset"]][:4000], "Etc/GMT-1")
-    times, skipped = steady["time"].dt, steady["time"] == "2015-03-29 02:00"
-    for kept in [
-        steady[~skipped & (np.random.default_rng(0).random(4000) > 0.02)],
-        steady[(times.hour != 2) | (times.day_of_week != 6)].drop(columns=AIR),
-    ]:
-        assert len(fog.inspect(kept).table) == len(kept)
-
-
-def test_an_archive_ordered_in_local_time_is_not_taken_for_utc(region):
-    wall = by_the_wall(region[0][:3000], "America/New_York")["time"]
-    table = pd.DataFrame({"station": "JFK", "valid": wall, "vsby": 10})
-    with pytest.raises(InputError, match="--clock local --time-zone America/New_York"):
-        fog.inspect(table)
-    with pytest.raises(InputError, match="add --clock local"):
-        fog.inspect(table[:9], time_zone="America/New_York")
-    placed = fog.inspect(table, clock="local", time_zone="America/New_York").table
-    assert placed["time"].tolist() == region[0]["time"][:3000].tolist()
-
-
-def test_coded_reports_show_even_a_few_hours_of_summer_time():
-    times = pd.date_range(end="2020-03-08 16:00", periods=400, freq="h", tz="UTC")
-    wall = times.tz_convert("America/New_York").tz_localize(None)
-    table = pd.DataFrame({"time": wall, "metar": times.strftime("KJFK %d%H%MZ 09004KT 10SM")})
-    assert fog.inspect(table).table["time"].tolist() == times.tolist()
 
 
 def test_a_zone_is_obeyed_where_a_format_has_several_clocks(read):

@@ -60,13 +60,15 @@ def daily_cycle(found: Floats, observed: Floats) -> Floats:
     If a station reported only every third hour in its foggiest years, those hours look foggier
     than the ones between. So a rate is fitted as its period's level times its hour's.
 
-    >>> daily_cycle(np.array([[10, 10], [30, 0]]), np.array([[100, 100], [100, 0]])).round(2)
+    >>> daily_cycle(np.array([[100, 100], [300, 0]]), np.array([[1e3, 1e3], [1e3, 0]])).round(2)
     array([0.17, 0.17])
     """
     levels = np.ones(len(found))
+    cycle = np.nan_to_num(ratio(found.sum(axis=0), observed.sum(axis=0)))
     for _ in range(_FITTING_ROUNDS):
+        # Without Jeffreys' half, one fog at a seldom observed hour could give it any rate.
+        levels = (found.sum(axis=1) + 0.5) / (observed @ cycle + 0.5)
         cycle = np.nan_to_num(ratio(found.sum(axis=0), levels @ observed))
-        levels = np.nan_to_num(ratio(found.sum(axis=1), observed @ cycle))
     level = levels @ observed.sum(axis=1) / max(observed.sum(), 1)
     return np.where(observed.any(axis=0), np.minimum(level * cycle, 1), np.nan)
 

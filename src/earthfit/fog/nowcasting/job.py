@@ -55,7 +55,7 @@ def nowcast(
     start = _test_start(station, settings.test_from)
     training = station.until(start - HOUR)
     targets, remarks = choose_targets(training, settings)
-    others = read_neighbours(around, settings)
+    others = read_neighbours(around, settings, reading)
     neighbours = usable(station, others.stations.values(), training)
     if around and not neighbours:
         raise InputError(f"--neighbour holds only {station.label} itself. Give another station.")
@@ -72,10 +72,10 @@ def nowcast(
     saved = train(station, neighbours, targets, settings) if settings.refit else model
     forecasts, warnings = model.tables(test.times, chances, observed=test.outcomes(targets))
     remarks += _remarks(station, neighbours, model, start, settings)
-    assumptions = [*reading.account.assumptions, *others.account.assumptions, *remarks]
+    assumptions = condensed([*reading.account.assumptions, *others.account.assumptions])
     return Nowcast(
         run=Run.record(JOB, settings, {"files": inputs} | recorded(around)),
-        assumptions=condensed(assumptions),
+        assumptions=[*assumptions, *remarks],
         left_out=left_out_table([station, *neighbours.values()], [reading.account, others.account]),
         model=saved,
         forecasts=forecasts,

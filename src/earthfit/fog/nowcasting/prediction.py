@@ -61,7 +61,7 @@ def predict(
     asked = PredictOptions.resolve(options).model_dump(exclude_defaults=True)
     settings = PredictOptions.resolve(model.reading | asked)
     reading = read_stations(inputs["files"], settings, strict="column" in asked)
-    others = read_neighbours(around, settings)
+    others = read_neighbours(around, settings, reading)
     station = _own_station(reading, model, settings.station)
     neighbours, remarks = _known_neighbours(model, station, reading.stations | others.stations)
     issued = _issue_time(station, settings.issued)
@@ -71,12 +71,12 @@ def predict(
     chances = model.forecast(situation, now, settings.jobs)
     forecasts, warnings = model.tables(situation.here.index[now], chances)
     remarks += _remarks(model, station, issued, model.reading.keys() - asked.keys())
-    assumptions = [*reading.account.assumptions, *others.account.assumptions, *remarks]
+    assumptions = condensed([*reading.account.assumptions, *others.account.assumptions])
     return Prediction(
         run=Run.record(
             "fog predict", settings, inputs | recorded(around), {"model"} - inputs.keys()
         ),
-        assumptions=condensed(assumptions),
+        assumptions=[*assumptions, *remarks],
         left_out=left_out_table([station, *neighbours.values()], [reading.account, others.account]),
         station=station,
         issued=issued,

@@ -1,6 +1,6 @@
 """Read station reports, recognising each file by its content."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -26,10 +26,14 @@ _MOST_NAMED = 12
 
 @dataclass(frozen=True)
 class Reading:
-    """The stations in a set of files, by name, and the account of reading them."""
+    """The stations in a set of files, by name, and the account of reading them.
+
+    `overruled` names a format with units of its own, if --unit replaced one of them.
+    """
 
     stations: dict[str, Station]
     account: Account
+    overruled: str = ""
 
     def choose(self, wanted: str | None) -> Station:
         """Return the `wanted` station or, if none is, the only one that reports visibility."""
@@ -75,19 +79,30 @@ def read_stations(inputs: Inputs, options: ReadOptions, *, strict: bool = True) 
             f"{haul.kept_in_utc} is in a format whose times are usually UTC. If they are in "
             f"{options.time_zone}, add --clock local; if not, leave out --time-zone."
         )
+    _require_one_format(haul.overruled, haul.formats)
     if strict:
         mapping.require_found(haul.found, haul.headers)
     return _merged(haul)
 
 
-def read_neighbours(each: Sequence[Inputs], options: ReadOptions) -> Reading:
+def read_neighbours(each: Sequence[Inputs], options: ReadOptions, own: Reading) -> Reading:
     """Read what was given as neighbours. Tables that name no station are one for each argument."""
-    haul, mapping = Haul(), ColumnMap.of(options, MAPPABLE)
+    haul, mapping = Haul(own_formats=own.account.formats), ColumnMap.of(options, MAPPABLE)
     for inputs in each:
         taken = sum(name.startswith(UNNAMED) for name in haul.rows)
         haul.unnamed = f"{UNNAMED} {taken + 1}"
         _read_inputs(inputs, options, mapping, haul)
+    _require_one_format(own.overruled, haul.formats)
     return _merged(haul) if each else Reading({}, Account())
+
+
+def _require_one_format(overruled: str, formats: Collection[str]) -> None:
+    """Refuse a --unit that may have been meant for another file, and would spoil this format."""
+    if overruled and set(formats) - {overruled}:
+        raise InputError(
+            f"--unit would also replace the units of the {overruled} files. If it is meant for "
+            "another table, write the unit in that table's header instead, as in visibility (km)."
+        )
 
 
 def _read_inputs(inputs: Inputs, options: ReadOptions, mapping: ColumnMap, into: Haul) -> None:
@@ -107,7 +122,8 @@ def _merged(haul: Haul) -> Reading:
         reason = next((f" {omitted.detail}" for omitted in haul.skipped if omitted.detail), "")
         raise InputError(f"The input holds no weather reports.{reason}")
     stations = {name: merge(batches[name], haul) for name in sorted(batches)}
-    return Reading(stations, Account(haul.formats, haul.skipped, condensed(haul.assumptions)))
+    account = Account(haul.formats, haul.skipped, condensed(haul.assumptions))
+    return Reading(stations, account, haul.overruled)
 
 
 def _read_source(source: Source, options: ReadOptions, mapping: ColumnMap, into: Haul) -> None:

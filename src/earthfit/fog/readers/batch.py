@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -70,6 +70,10 @@ class Haul(Account):
         The names of all columns, and the variables that some column held.
     zone_used, kept_in_utc
         Whether --time-zone placed some table, and one that it might have been meant for instead.
+    own_formats
+        While neighbours are read, the formats of the station itself.
+    overruled
+        A format with units of its own, which --unit replaced.
     unnamed
         What to call the station of a table that names none.
     """
@@ -81,6 +85,8 @@ class Haul(Account):
     found: set[str] = field(default_factory=set)
     zone_used: bool = False
     kept_in_utc: str = ""
+    own_formats: Collection[str] | None = None
+    overruled: str = ""
     unnamed: str = UNNAMED
     spellings: dict[str, str] = field(default_factory=dict)
 

@@ -83,11 +83,15 @@ def each_distinct(cells: pa.Array, change: Callable[[str], str]) -> pa.Array:
 
 @dataclass(frozen=True)
 class Quantities:
-    """Reads the variables of one table, and notes the units that had to be `guessed`."""
+    """Reads the variables of one table, and notes the units that had to be `guessed`.
+
+    Unless it `insists`, --unit is only for the columns whose unit nothing else tells.
+    """
 
     table: Table
     known: Format
     mapping: ColumnMap
+    insists: bool
     guessed: list[str] = field(default_factory=list)
 
     def columns(self) -> dict[str, int]:
@@ -150,19 +154,22 @@ class Quantities:
 
     def _converted(self, variable: str, position: int, column: Column, values: Floats) -> Floats:
         unit, header = VARIABLES[_stored_as(variable)].unit, self.table.names[position]
-        given = (
-            self.mapping.unit(self.table, position, variable, unit)
+        stated = (
+            replace(self.mapping, units={}).unit(self.table, position, variable, unit)
             or UNIT_OF_HEADER.get(key(header))
             or column.unit
             or self._unit_after_name(variable, header)
-            or (self.mapping.units.get("wind_speed") if variable == "wind_gust" else None)
         )
+        asked = variable in self.mapping.units and (self.insists or not stated)
+        given = self.mapping.unit(self.table, position, variable, unit) if asked else stated
+        if not given and variable == "wind_gust":
+            given = self.mapping.units.get("wind_speed")
         if not given and variable == "wind_speed" and _WIND_FORCE.search(header):
             middles = np.convolve([0, *BEAUFORT], [0.5, 0.5], "valid")
             return np.interp(values, range(len(middles)), middles, FLAGGED, FLAGGED)
         if not given:
             given = self._guess(variable, position, values) if np.isfinite(values).any() else unit
-        factor = 1 if variable in self.mapping.units else column.factor
+        factor = 1 if asked else column.factor
         if variable == "cloud_cover" and (given != unit or self._is_fraction(column, values)):
             factor = 8  # Oktas in a whole sky.
         values = convert(values * factor, given, unit)

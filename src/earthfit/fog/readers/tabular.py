@@ -47,21 +47,16 @@ _WORTH_DECODING = 1700
 
 def read_table(cells: Cells, options: ReadOptions, mapping: ColumnMap, into: Haul) -> None:
     """Add a table's reports to `into`."""
-    named = {key(header) for header in mapping.headers.values()}
-
-    def is_known(name: str) -> bool:
-        bare = key(split_unit(name)[0])
-        return bare in formats.KNOWN_NAMES or key(name) in named or is_time_name(name)
-
-    table = Table(
-        cells, options.model_copy(update={"missing": (*options.missing, "M", "/")}), is_known
-    )
+    table = _table(cells, options, mapping)
     into.headers.update(table.names)
     known = _format(table, mapping)
     if "visibility_min" in table.names:  # The table as read has our units, whatever its source had.
         mapping = ColumnMap(mapping.headers, {})
-    quantities = Quantities(table, known, mapping)
+    insists = into.own_formats is None or bool(known.signature and known.name in into.own_formats)
+    quantities = Quantities(table, known, mapping, insists)
     columns = quantities.columns()
+    if insists and known.signature and mapping.units.keys() & columns:
+        into.overruled = known.name
     reports = _coded_reports(table, known, mapping)
     if not columns and reports is None:
         raise UnrecognisedFileError(
@@ -80,6 +75,17 @@ def read_table(cells: Cells, options: ReadOptions, mapping: ColumnMap, into: Hau
     into.formats[known.name] += 1
     _add_batches(quantities, stamps, reports, values, under_format(options, known), into)
     into.assumptions += table.assumptions
+
+
+def _table(cells: Cells, options: ReadOptions, mapping: ColumnMap) -> Table:
+    named = {key(header) for header in mapping.headers.values()}
+
+    def is_known(name: str) -> bool:
+        bare = key(split_unit(name)[0])
+        return bare in formats.KNOWN_NAMES or key(name) in named or is_time_name(name)
+
+    gaps = options.model_copy(update={"missing": (*options.missing, "M", "/")})
+    return Table(cells, gaps, is_known)
 
 
 def _format(table: Table, mapping: ColumnMap) -> Format:
