@@ -8,7 +8,7 @@ from sklearn.preprocessing import StandardScaler
 
 from earthfit.models.catalogue import from_estimator, tuned_models
 from earthfit.models.ensemble import Ensemble, Procedure
-from earthfit.models.screening import Screen
+from earthfit.models.screening import Known, Screen
 from earthfit.validation import BlockSplit
 
 DEFAULT = Procedure(tuned_models(0), Screen(0.05, most=30))
@@ -60,6 +60,16 @@ def test_a_target_gets_the_same_result_in_a_batch_as_alone(data):
     together = validate(x, batch).held_out().predicted
     for row in (0, 4):
         np.testing.assert_allclose(together[row], validate(x, batch[row]).held_out().predicted[0])
+
+
+def test_hiding_predictors_from_a_target_equals_leaving_them_out(data, world):
+    (x, y), earlier = data, world.proxies.to_numpy().T[:, :200]
+    folds = list(BlockSplit(5, gap=1).split(y))
+    usable = np.arange(len(x)) % [[2], [3]] > 0
+    together = Ensemble(DEFAULT, x, np.array([y, y]), folds, Known.of(earlier, usable))
+    for kept, predicted in zip(usable, together.held_out().predicted, strict=True):
+        alone = Ensemble(DEFAULT, x[kept], y[None], folds, Known.of(earlier[kept]))
+        np.testing.assert_allclose(predicted, alone.held_out().predicted[0])
 
 
 def test_the_better_model_gets_the_weight(data):

@@ -11,7 +11,7 @@ from sklearn.preprocessing import StandardScaler
 
 from earthfit.models import linear
 from earthfit.models.catalogue import all_models
-from earthfit.models.screening import Screen, Training, shared_patterns
+from earthfit.models.screening import Known, Screen, Training
 from earthfit.paleo.simulate import red_noise
 
 SIZE = 40
@@ -71,8 +71,7 @@ def test_with_much_data_the_inverse_regression_is_the_best_linear_predictor():
 
 def test_network_components_are_learned_from_other_years(problem):
     x, y, new = problem
-    patterns = shared_patterns(new)
-    predicted = linear.network_components(Training(x, y, new, Screen(0.05), patterns))
+    predicted = linear.network_components(Training(x, y, new, Screen(0.05), Known.of(new)))
     axes = PCA(2).fit(StandardScaler().fit_transform(new.T)).components_
     scale = StandardScaler().fit(x.T).transform
     reference = LinearRegression().fit(scale(x.T) @ axes.T, (y[0] - y[0].mean()) / y[0].std())

@@ -92,6 +92,12 @@ def test_units_and_offsets_do_not_matter(method, x):
     assert sifter(method)(1e5 + 250 * x).rows[:5] / 250 == pytest.approx(rows, abs=1e-6)
 
 
+def test_rounding_at_the_ends_is_no_zero_crossing():
+    for x in np.random.default_rng(0).standard_normal((20, 200)):
+        plain, shifted = (sifter("emd")(values).rows[:4] for values in (x, 273.15 + 3 * x))
+        assert measure(plain)[0].tolist() == measure(shifted)[0].tolist()
+
+
 @pytest.mark.parametrize("method", ["eemd", "ceemdan"])
 def test_the_seed_matters_and_the_threads_do_not(method):
     values = cycles_in_noise(start=-2999).to_numpy()

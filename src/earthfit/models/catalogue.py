@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import numpy as np
 from sklearn.base import BaseEstimator, clone
@@ -27,7 +28,10 @@ def from_estimator(estimator: BaseEstimator, *, standard_target: bool = False) -
 
     The estimator sees the target in its own units, unless `standard_target` is set.
     """
+    return _by_target(lambda x, y, new: clone(estimator).fit(x, y).predict(new), standard_target)
 
+
+def _by_target(regress: Callable[[Floats, Floats, Floats], Any], standard_target: bool) -> Model:
     def fit_predict(training: Training) -> Floats:
         predicted = np.zeros((len(training.y), 1, training.x_new.shape[-1]))
         # With no predictor left, the prediction is the training mean.
@@ -36,10 +40,8 @@ def from_estimator(estimator: BaseEstimator, *, standard_target: bool = False) -
             if standard_target:
                 mean, scale = 0.0, 1.0
             kept = slice(training.widths[target])
-            fitted = clone(estimator).fit(
-                training.kept[target, kept].T, mean + scale * training.y[target]
-            )
-            values = np.ravel(fitted.predict(training.kept_new[target, kept].T))
+            x, x_new = training.kept[target, kept].T, training.kept_new[target, kept].T
+            values = np.ravel(regress(x, mean + scale * training.y[target], x_new))
             predicted[target, 0] = (values - mean) / scale
         return predicted
 
@@ -67,6 +69,7 @@ def published_models(seed: int, jobs: int | None = 1) -> dict[str, Model]:
     from sklearn.pipeline import make_pipeline
     from sklearn.svm import SVR
 
+    threads = min(jobs or usable_cores(), _MOST_CATBOOST_THREADS)
     return {
         "ols": from_estimator(LinearRegression()),
         "pcr": from_estimator(make_pipeline(PCA(0.8, svd_solver="full"), LinearRegression())),
@@ -74,8 +77,8 @@ def published_models(seed: int, jobs: int | None = 1) -> dict[str, Model]:
         "svr": from_estimator(SVR()),
         "random_forest": from_forest(SmallForest(extra=False, random_state=seed)),
         "extra_trees": from_forest(SmallForest(random_state=seed)),
-        "lightgbm": _lightgbm(seed),
-        "catboost": _catboost(seed, min(jobs or usable_cores(), _MOST_CATBOOST_THREADS)),
+        "lightgbm": _by_target(partial(_lightgbm, seed), standard_target=True),
+        "catboost": _by_target(partial(_catboost, seed, threads), standard_target=True),
     }
 
 
@@ -105,24 +108,25 @@ def all_models(seed: int, jobs: int | None = 1) -> dict[str, Model]:
     return tuned | published_models(seed, jobs) | tuned | {"svr": svr}
 
 
-def _lightgbm(seed: int) -> Model:
-    from lightgbm import LGBMRegressor
+def _lightgbm(seed: int, x: Floats, y: Floats, x_new: Floats) -> Any:
+    import lightgbm
 
     # The default leaf of 20 rows cannot split 34, and predicts a constant.
-    booster = LGBMRegressor(
-        num_leaves=4,
-        min_child_samples=5,
-        min_data_in_bin=1,
-        learning_rate=0.05,
-        colsample_bytree=0.5,
-        n_jobs=1,
-        random_state=seed,
-        verbose=-1,
-    )
-    return from_estimator(booster, standard_target=True)
+    settings = {
+        "num_leaves": 4,
+        "min_data_in_leaf": 5,
+        "min_data_in_bin": 1,
+        "learning_rate": 0.05,
+        "feature_fraction": 0.5,
+        "num_threads": 1,
+        "seed": seed,
+        "verbose": -1,
+    }
+    booster = lightgbm.train(settings, lightgbm.Dataset(x, y), keep_training_booster=True)
+    return booster.predict(x_new, num_threads=1)
 
 
-def _catboost(seed: int, threads: int) -> Model:
+def _catboost(seed: int, threads: int, x: Floats, y: Floats, x_new: Floats) -> Any:
     from catboost import CatBoostRegressor
 
     booster = CatBoostRegressor(
@@ -135,9 +139,5 @@ def _catboost(seed: int, threads: int) -> Model:
         verbose=False,
         allow_writing_files=False,
     )
-    return partial(_one_at_a_time, from_estimator(booster, standard_target=True))
-
-
-def _one_at_a_time(model: Model, training: Training) -> Floats:
     with _CATBOOST:
-        return model(training)
+        return booster.fit(x, y).predict(x_new, thread_count=1)

@@ -7,7 +7,7 @@ import numpy as np
 
 from earthfit.arrays import Floats, Integers, Mask
 from earthfit.models.catalogue import Model
-from earthfit.models.screening import Screen, Training
+from earthfit.models.screening import Known, Screen, Training
 from earthfit.validation import HeldOut
 from earthfit.validation.splitters import Fold
 
@@ -36,10 +36,10 @@ class Procedure:
     gain_spread: float = 0.3
 
     def fit_predict(
-        self, x: Floats, y: Floats, x_new: Floats, patterns: Floats | None = None
+        self, x: Floats, y: Floats, x_new: Floats, known: Known | None = None
     ) -> Anomalies:
         """Fit every model on `x` and `y`, and predict `x_new`."""
-        training = Training(x, y, x_new, self.screen, patterns)
+        training = Training(x, y, x_new, self.screen, known)
         scale = training.y_scale[:, None, None]
         return {name: model(training) * scale for name, model in self.models.items()}
 
@@ -94,10 +94,10 @@ class Ensemble:
         x: Floats,
         y: Floats,
         folds: Sequence[Fold],
-        patterns: Floats | None = None,
+        known: Known | None = None,
     ) -> None:
         self._procedure, self._x, self._y = procedure, x, y
-        self._folds, self._patterns = folds, patterns
+        self._folds, self._known = folds, known
         self._fits: dict[bytes, tuple[Integers, Anomalies]] = {}
         self._outer = [
             (self._learn(self._inner_folds(train)), self._predict_rows(train, test))
@@ -119,13 +119,13 @@ class Ensemble:
 
     def predict(self, x_new: Floats) -> Floats:
         """Fit on all rows, and predict `x_new`: (target, row)."""
-        anomalies = self._procedure.fit_predict(self._x, self._y, x_new, self._patterns)
+        anomalies = self._procedure.fit_predict(self._x, self._y, x_new, self._known)
         return self._y.mean(axis=-1, keepdims=True) + self.blend.combined(anomalies)
 
     def _inner_folds(self, train: Integers) -> list[Fold]:
-        inner, known = [], self._mask(train)
+        inner, inside = [], self._mask(train)
         for other_train, other_test in self._folds:
-            test, rest = other_test[known[other_test]], other_train[known[other_train]]
+            test, rest = other_test[inside[other_test]], other_train[inside[other_train]]
             # Two wide gaps can leave too little to fit. The outer gap, which keeps the score
             # honest, always stays.
             if 2 * len(rest) < len(train):
@@ -151,7 +151,7 @@ class Ensemble:
         if key not in self._fits:
             others = np.flatnonzero(~self._mask(train))
             x, y = self._x[:, train], self._y[:, train]
-            fit = self._procedure.fit_predict(x, y, self._x[:, others], self._patterns)
+            fit = self._procedure.fit_predict(x, y, self._x[:, others], self._known)
             self._fits[key] = others, fit
         others, fit = self._fits[key]
         positions = np.searchsorted(others, test)

@@ -6,7 +6,7 @@ Each takes a `Training` and returns standardised predictions (target, setting, n
 import numpy as np
 from scipy.special import softmax
 
-from earthfit.arrays import Floats
+from earthfit.arrays import Floats, Mask
 from earthfit.models._kernels import elastic_net_path
 from earthfit.models.screening import Training
 
@@ -74,9 +74,10 @@ def network_components(training: Training) -> Floats:
 
     Centuries of data fix such a pattern far better than a few decades of overlap can.
     """
-    scores, new_scores = training.patterns @ training.x, training.patterns @ training.x_new
-    leading = np.tri(len(scores))[..., None] * scores
-    return (training.y @ np.linalg.pinv(leading, rcond=1e-8) @ new_scores).swapaxes(0, 1)
+    scores = training.patterns @ training.x
+    leading = np.tri(scores.shape[1])[..., None] * scores[:, None]
+    slopes = training.y[:, None, None] @ np.linalg.pinv(leading, rcond=1e-8)
+    return (slopes @ (training.patterns @ training.x_new)[:, None])[:, :, 0]
 
 
 def inverse_regression(training: Training) -> Floats:
@@ -84,19 +85,19 @@ def inverse_regression(training: Training) -> Floats:
 
     The prediction is the target's posterior mean if the predictors' errors are independent.
     """
-    slopes = _shrink(training.correlation, training.size)
+    slopes = _shrink(training.correlation, training.usable, training.size)
     weights = slopes / (1 - slopes**2)
     precision = 1 + np.sum(weights * slopes, axis=-1, keepdims=True)
     return (weights @ training.x_new / precision)[:, None]
 
 
-def _shrink(correlation: Floats, size: int) -> Floats:
+def _shrink(correlation: Floats, usable: Mask, size: int) -> Floats:
     """Shrink correlations by empirical Bayes; the data say what share of them is real."""
     z = np.arctanh(correlation.clip(-0.9999, 0.9999))
     reliability = _SIGNAL_SPREAD**2 / (_SIGNAL_SPREAD**2 + 1 / (size - 3))
     log_odds = reliability * z**2 * (size - 3) / 2
     evidence = np.sqrt(1 - reliability) * np.exp(np.minimum(log_odds, 50))
-    likelihood = np.log(1 + _SIGNAL_SHARES[:, None, None] * (evidence - 1)).sum(axis=-1)
+    likelihood = np.log(1 + _SIGNAL_SHARES[:, None, None] * (usable * (evidence - 1))).sum(axis=-1)
     share = (_SIGNAL_SHARES @ softmax(likelihood, axis=0))[:, None]
     return np.tanh(reliability * z) * share * evidence / (1 + share * (evidence - 1))
 

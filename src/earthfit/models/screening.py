@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cache
+from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.linalg import eigh
@@ -9,6 +10,8 @@ from scipy.special import stdtrit
 
 from earthfit.arrays import Floats, Integers, Mask
 from earthfit.validation.series import lag1_autocorrelation, mean_and_scale, standardise
+
+_PATTERNS = 3
 
 
 @dataclass(frozen=True)
@@ -52,6 +55,32 @@ def _critical_correlations(p_value: float, size: int) -> Floats:
     return t / np.sqrt(t**2 + freedom)
 
 
+class Known(NamedTuple):
+    """What is settled about the predictors without a target: for each target, or once for all.
+
+    Attributes
+    ----------
+    usable
+        Which ones the models may see: (target, predictor).
+    patterns
+        The leading principal axes of those, on other rows: (target, pattern, predictor).
+    """
+
+    usable: Mask
+    patterns: Floats
+
+    @classmethod
+    def of(cls, other_rows: Floats, usable: Mask | None = None) -> Self:
+        """Learn the patterns from the predictors (predictor, row) outside the calibration."""
+        usable = np.ones((1, len(other_rows)), bool) if usable is None else usable
+        patterns = np.zeros((len(usable), _PATTERNS, len(other_rows)))
+        for own, kept in zip(patterns, usable, strict=True):
+            count = min(_PATTERNS, kept.sum(), other_rows.shape[1] - 1)
+            if count > 0:
+                own[:count, kept] = _leading_axes(other_rows[kept], count)
+        return cls(usable, patterns)
+
+
 class Training:
     """One training set as the models see it: standardised, screened and factorised once.
 
@@ -61,8 +90,6 @@ class Training:
         Predictors on the training rows and on the rows to predict: (predictor, row).
     y
         Targets on the training rows: (target, row).
-    patterns
-        The result of `shared_patterns`, for the models that use it.
 
     Attributes
     ----------
@@ -74,9 +101,9 @@ class Training:
     """
 
     def __init__(
-        self, x: Floats, y: Floats, x_new: Floats, screen: Screen, patterns: Floats | None = None
+        self, x: Floats, y: Floats, x_new: Floats, screen: Screen, known: Known | None = None
     ) -> None:
-        self.patterns = np.zeros((1, len(x))) if patterns is None else patterns
+        self.usable, self.patterns = known or Known.of(x[:, :0])
         mean, scale = mean_and_scale(x)
         self.x = (x - mean[:, None]) / scale[:, None]
         self.x_new = (x_new - mean[:, None]) / scale[:, None]
@@ -84,7 +111,7 @@ class Training:
         self.size = x.shape[-1]
         self.y_mean, self.y_scale = y.mean(axis=-1), y.std(axis=-1)
 
-        self.correlation = self.y @ self.x.T / self.size
+        self.correlation = self.y @ self.x.T / self.size * self.usable
         self.passed = np.abs(self.correlation) > screen.needed(x, y)
         self.widths: Integers = np.minimum(self.passed.sum(axis=-1), screen.most or len(x))
         width = max(int(self.widths.max()), 1)
@@ -121,11 +148,7 @@ class Moments:
         self.components = variance, covariance, axes @ training.kept_new
 
 
-def shared_patterns(x: Floats, count: int = 3) -> Floats | None:
-    """Return the leading principal axes (pattern, predictor) of `x` (predictor, row), if any."""
-    count = min(count, len(x), x.shape[1] - 1)
-    if count < 1:
-        return None
+def _leading_axes(x: Floats, count: int) -> Floats:
     # Only the leading axes are needed, and the smaller of the two Gram matrices gives them.
     standard, tall = standardise(x), len(x) > x.shape[1]
     gram = standard.T @ standard if tall else standard @ standard.T

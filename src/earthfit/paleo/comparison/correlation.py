@@ -42,7 +42,8 @@ class Lens:
         """Return r as (pair, view); NaN where a series lacks the view."""
         views = np.concatenate([values[None], scales.swapaxes(0, 1)])
         smooth = _correlations(running_mean(values[None], self.width))
-        return np.insert(_correlations(views), VIEWS.index("running_mean"), smooth, axis=0).T
+        whole, *by_scale = _correlations(views)
+        return np.transpose([whole, smooth[0], *by_scale])
 
     def running(self, values: Floats) -> Floats:
         """Return the running correlations: (pair, window)."""
@@ -151,7 +152,7 @@ def _test(r: Floats, chance: Floats) -> Floats:
 
 def _correlations(views: Floats) -> Floats:
     """Correlate each pair of series in each view: from (view, series, time) to (view, pair)."""
-    first, second = np.triu_indices(views.shape[1], 1)
+    first, second = zip(*combinations(range(views.shape[1]), 2), strict=True)
     if views.shape[-1] < 3:
         return np.full((len(views), len(first)), np.nan)
     standard = standardise(views)

@@ -11,7 +11,7 @@ def running_mean(values: Floats, width: int) -> Floats:
     >>> running_mean(np.array([1.0, 2, 6, 7]), 3)
     array([3., 5.])
     """
-    totals = np.cumsum(np.insert(values, 0, 0, axis=-1), axis=-1)
+    totals = np.cumulative_sum(values, axis=-1, include_initial=True)
     return (totals[..., width:] - totals[..., :-width]) / width
 
 

@@ -19,6 +19,7 @@ SIFTS = 10
 
 # From this mean distance between extrema on, a loop over each stretch beats one over all points.
 _LONG_STRETCH = 8
+_NO_SIZE = 1e-16
 
 _kernel = njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract"})
 _step = njit(nogil=True, error_model="numpy", fastmath={"contract"}, no_cpython_wrapper=True)
@@ -69,7 +70,12 @@ def _measure(values: Floats) -> tuple[int, float]:
         shifted = later[i] - values[0]
         total += shifted
         squares += shifted * shifted
-    return changes, squares / len(values) - (total / len(values)) ** 2
+    variance = squares / len(values) - (total / len(values)) ** 2
+    # Where both splines pass through an end, a mode is zero there, and its sign is only rounding.
+    for end, inner in ((0, 1), (-1, -2)):
+        if values[end] ** 2 < _NO_SIZE * variance:
+            changes -= (values[end] > 0) != (values[inner] > 0)
+    return changes, variance
 
 
 @njit(inline="always")

@@ -1,6 +1,7 @@
 """Series like a given one, but without what is being tested."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -108,14 +109,16 @@ class RedNoise:
 
     def draw(self, rng: np.random.Generator) -> Floats:
         """Return one surrogate series."""
+        white = np.fft.rfft(rng.standard_normal(2 * len(self._amplitudes) - 2))
+        noise = np.fft.irfft(white * self._amplitudes)[: len(self.slow)] * self.envelope
+        return self.slow + noise - slow_part(noise)
+
+    @cached_property
+    def _amplitudes(self) -> Floats:
         # Half of a circle of twice the length has ends that do not know of each other.
         size = 1 << (2 * len(self.slow)).bit_length()
         settings = np.array([self.persistence, self.fast_persistence, self.fast_share])
-        shape = _shape(settings, np.arange(size // 2 + 1) / size)
-        white = np.fft.rfft(rng.standard_normal(size))
-        noise = np.fft.irfft(white * np.sqrt(self.variance * shape))[: len(self.slow)]
-        noise *= self.envelope
-        return self.slow + noise - slow_part(noise)
+        return np.sqrt(self.variance * _shape(settings, np.arange(size // 2 + 1) / size))
 
 
 def _shape(settings: Floats, frequency: Floats) -> Floats:

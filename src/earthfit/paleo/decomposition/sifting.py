@@ -90,7 +90,7 @@ class Sifter:
         methods = {"emd": self._plain, "eemd": self._ensemble, "ceemdan": self._complete}
         modes, (crossings, variance) = methods[self.method](standard, count)
         # Sifting may run out of extrema, or be left with nothing but rounding errors.
-        kept = np.append(np.flatnonzero(measure(modes)[1] > _NEGLIGIBLE), -1)
+        kept = np.append(measure(modes)[1] > _NEGLIGIBLE, True)
         modes = scale * modes[kept[:-1]]
         rows = np.vstack([modes, values - modes.sum(axis=0)])
         return Modes(rows, crossings[:, kept], scale**2 * variance[:, kept])
@@ -162,7 +162,9 @@ def _sift(trials: Floats, count: int) -> Sifted:
 
 
 def _sift_pairs(series: Floats, noise: Floats, count: int) -> Sifted:
-    return _sift(np.vstack([series + noise, series - noise]), count)
+    trials = np.concatenate([noise, -noise])
+    trials += series
+    return _sift(trials, count)
 
 
 def _joined(first: Sifted, second: Sifted) -> Sifted:

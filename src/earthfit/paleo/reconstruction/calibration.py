@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from earthfit.arrays import Floats
+from earthfit.arrays import Floats, Mask
 from earthfit.errors import InputError
 from earthfit.models.ensemble import Ensemble, Procedure
-from earthfit.models.screening import shared_patterns
+from earthfit.models.screening import Known
 from earthfit.paleo.reconstruction.network import Network
 from earthfit.paleo.target import Target
 from earthfit.validation import BlockSplit
@@ -49,17 +49,22 @@ class Calibration:
         self.network, self.target, self.protocol = network, target, protocol
         self.features = network.features(protocol.windows)
         self.calibration_features = self.features[:, target.years - network.start]
-        self._patterns = shared_patterns(self.features[:, : target.years[0] - network.start])
+        self._earlier = self.features[:, : target.years[0] - network.start]
+        self._known = Known.of(self._earlier)
 
     def ensemble(self, targets: Floats | None = None) -> Ensemble:
         """Apply the procedure to the target, or to `targets` (target, year) in its place."""
-        return Ensemble(
-            self.protocol.procedure,
-            self.calibration_features,
-            self.target.values[None] if targets is None else targets,
-            self.protocol.folds(self.target),
-            self._patterns,
-        )
+        return self._apply(self.target.values[None] if targets is None else targets, self._known)
+
+    def ensemble_of(self, kept: Mask) -> Ensemble:
+        """Apply the procedure to the target once for each choice of records (choice, record)."""
+        usable = np.tile(kept, len(self.features) // kept.shape[1])
+        targets = np.tile(self.target.values, (len(kept), 1))
+        return self._apply(targets, Known.of(self._earlier, usable))
+
+    def _apply(self, targets: Floats, known: Known) -> Ensemble:
+        folds = self.protocol.folds(self.target)
+        return Ensemble(self.protocol.procedure, self.calibration_features, targets, folds, known)
 
     def influence(self, ensemble: Ensemble, most: int = 300) -> Floats:
         """Return each record's share of the final model's response to its features.

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -34,34 +35,33 @@ def repeat_validation(
         for nest in nests
         for first in range(0, len(surrogates), _SURROGATES_PER_TASK)
     ]
-    omissions = [
-        partial(_skill_without, nest.calibration, kind, name, keep, seed)
-        for nest in nests
-        for kind, name, keep in _omissions(nest)
-        if keep.any()
-    ]
-    tasks: list[Callable[[], Any]] = [*chance, *omissions]
-    # An omission is mostly Python, and so shares the cores best with compiled surrogates.
-    turns = [np.linspace(0, 1, len(kind), endpoint=False) for kind in (chance, omissions)]
-    order = np.argsort(np.concatenate(turns), kind="stable").tolist()
+    omissions = [partial(_skill_without, nest, seed) for nest in nests]
+    tasks: list[Callable[[], Any]] = [*omissions, *chance]
     done = run_tasks(
-        lambda task: tasks[task](), order, jobs=jobs, label="Testing the skill", portable=True
+        lambda task: tasks[task](),  # A cluster gets the nests once, and not with every task.
+        range(len(tasks)),
+        jobs=jobs,
+        label="Testing the skill",
+        portable=True,
     )
-    done = [done[place] for place in np.argsort(order)]
-    null = np.concatenate([[], *done[: len(chance)]]).reshape(len(nests), len(surrogates))
-    return null, pd.DataFrame(done[len(chance) :], columns=_COLUMNS)
+    null = np.concatenate([[], *done[len(nests) :]]).reshape(len(nests), len(surrogates))
+    return null, pd.DataFrame(chain(*done[: len(nests)]), columns=_COLUMNS)
 
 
 def _null_skill(calibration: Calibration, targets: Floats) -> Floats:
     return calibration.ensemble(targets).held_out().scores()["re"]
 
 
-def _skill_without(
-    whole: Calibration, kind: str, name: str, keep: Mask, seed: int
-) -> dict[str, object]:
-    rest = Calibration(whole.network.only(keep), whole.target, whole.protocol)
-    about = {"nest": whole.network.start, "kind": kind, "left_out": name, "records": keep.sum()}
-    return about | rest.ensemble().held_out()[0].scores_with_intervals(seed=seed)
+def _skill_without(nest: Nest, seed: int) -> list[dict[str, object]]:
+    omissions = [omission for omission in _omissions(nest) if omission[2].any()]
+    if not omissions:
+        return []
+    held_out = nest.calibration.ensemble_of(np.array([kept for *_, kept in omissions])).held_out()
+    return [
+        {"nest": nest.start, "kind": kind, "left_out": name, "records": kept.sum()}
+        | held_out[row].scores_with_intervals(seed=seed)
+        for row, (kind, name, kept) in enumerate(omissions)
+    ]
 
 
 def _omissions(nest: Nest) -> Iterator[tuple[str, str, Mask]]:

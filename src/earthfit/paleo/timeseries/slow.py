@@ -1,6 +1,7 @@
 """What changes slowly in a series: its level, and the size of its swings."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 
 import numpy as np
 
@@ -12,10 +13,17 @@ _FEWEST_IN_STRETCH = 50
 
 def slow_part(values: Floats, periods: Iterable[float] = ()) -> Floats:
     """Fit a cubic in time, which holds a rise or a single swing, and sinusoids of `periods`."""
-    angles = [2 * np.pi * np.arange(len(values)) / period for period in periods]
-    cubic = np.polynomial.legendre.legvander(np.linspace(-1, 1, len(values)), 3)
+    basis, inverse = _basis(len(values), tuple(periods))
+    return basis @ (inverse @ values)
+
+
+# Every surrogate of a series asks for the same one.
+@lru_cache(maxsize=1)
+def _basis(size: int, periods: tuple[float, ...]) -> tuple[Floats, Floats]:
+    angles = [2 * np.pi * np.arange(size) / period for period in periods]
+    cubic = np.polynomial.legendre.legvander(np.linspace(-1, 1, size), 3)
     basis = np.column_stack([cubic, *map(np.sin, angles), *map(np.cos, angles)])
-    return basis @ np.linalg.lstsq(basis.T @ basis, basis.T @ values)[0]
+    return basis, np.linalg.pinv(basis.T @ basis) @ basis.T
 
 
 def envelope(rest: Floats) -> Floats:
