@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -180,14 +181,10 @@ def read_stamps(table: Table, column: int, *clock_columns: int) -> Stamps:
 def _part_names(table: Table) -> list[str]:
     """Settle the names whose meaning depends on their neighbours: mm, and a day without a month."""
     names = [_without_zone(name) for name in table.names]
-    for column, (before, name, after) in enumerate(
-        zip(["", *names], names, [*names[1:], ""], strict=False)
-    ):
+    for column, (before, name) in enumerate(pairwise(["", *names])):
         if name == "mm" and before == "hh":
             names[column] = "minute"
-        elif (
-            name == "mm" and {before, after} & {"dd", "day"} and {before, after} & {*_NAMES["year"]}
-        ):
+        elif name == "mm" and names[column + 1 :][:1] in (["dd"], ["yyyy"]):
             names[column] = "month"
         elif name == "day" and before in _NAMES["year"] and _counts_past_a_month(table, column):
             names[column] = "doy"

@@ -47,7 +47,11 @@ class Inspection:
         return "\n".join(f"{name + ':':<12} {line}" for name, line in lines.items() if line)
 
     def _repr_html_(self) -> str:
-        return f"<pre>{html.escape(repr(self))}</pre>{self.contents.to_html(max_rows=20)}"
+        assumed = "".join(f"<li>{html.escape(line)}</li>" for line in self.assumptions)
+        return (
+            f"<pre>{html.escape(repr(self))}</pre>{self.contents.to_html(max_rows=20)}"
+            f"{assumed and f'<p>Assumptions:</p><ul>{assumed}</ul>'}"
+        )
 
 
 def tally(items: Iterable[str] | Mapping[str, int], most: int = 12) -> str:
