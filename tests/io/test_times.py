@@ -28,6 +28,7 @@ def stamps(header, *rows, **options):
         "YEAR;DOY;HRMIN|2020;31;2330|2020;32;0|2020;32;1330",
         "yyyy;MM;dd;hh;mm|2020;1;31;23;30|2020;2;1;0;0|2020;2;1;13;30",
         "Year;Day;Time|2020;31;2330|2020;31;2400|2020;32;1330",
+        "time|31-jan-2020\u00a011:30\u202fPM|1-feb-2020\u00a012:00\u202fAM|1-feb-2020 1:30\u202fPM",
         "valid|20200131T2330|20200201T0000|20200201T1330",
         "when|31.01.2020 23:30|01.02.2020 00:00|01.02.2020 13:30",
         "time|1/31/2020 11:30 PM|2/1/2020 12:00 AM|2/1/2020 1:30:00 pm",
@@ -109,3 +110,15 @@ def test_naming_the_date_or_the_clock_keeps_the_other(header):
     table = Table(text_cells(text, "site.csv"), TableOptions(), is_time_name)
     named = next(column for column in (0, 1) if not is_time_name(table.names[column]))
     np.testing.assert_array_equal(find_stamps(table, named).times, EXPECTED)
+
+
+def test_numbers_between_the_header_and_the_data_are_not_left_out_unsaid():
+    text = "time,a,b\nheight,10,20\n2020-01-01,1,2\n2020-01-02,3,4\n"
+    table = Table(text_cells(text, "site.csv"), TableOptions(), is_time_name)
+    assert table.assumptions == ["site.csv: the row 'height 10 20' below the header is not data."]
+
+
+def test_an_offset_may_be_followed_by_the_word_utc():
+    found = stamps("time", "2020-01-31 23:30:00 +0000 UTC", "2020-02-01 00:00:00 +0100 UTC")
+    assert found.times.tolist() == EXPECTED[:2].tolist()
+    assert found.offsets.tolist() == [0, 1]

@@ -111,6 +111,8 @@ def read_cells(source: Source) -> list[Cells]:
 def text_cells(text: str, name: str) -> Cells:
     """Cut delimited or space-separated text."""
     _check_size(max(text.count("\n"), text.count("\r")), name, MAX_LINES, "lines")
+    # Some locales put a no-break space before the clock, or before PM.
+    text = text.replace("\u00a0", " ").replace("\u202f", " ")
     sample = [
         line
         for line in islice(io.StringIO(text[:_SAMPLE_CHARACTERS], newline=None), SAMPLE_ROWS * 4)

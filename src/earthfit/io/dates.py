@@ -18,7 +18,7 @@ MONTHS = (
 _MONTH_NUMBERS = {name[:size]: n for n, name in enumerate(MONTHS, 1) for size in (3, 4, 9)}
 _MONTH_NUMBERS |= {f"{n}月": n for n in range(1, 13)}
 CLOCK = r"\d{1,2}(?::\d\d|时\d{0,2})(?:[:分]\d{0,2}(?:[.,]\d+)?秒?)? ?(?:[ap]\.?m\.?)?"
-ZONE = r"z|utc|gmt|(?:utc|gmt)?[-+]\d\d?(?::?\d\d)?"
+ZONE = r"z|utc|gmt|(?:utc|gmt)?[-+]\d\d?(?::?\d\d)?(?: utc)?"
 _TIME = rf"(?:(?:(?:[-_t, ]+|(?<=日)){CLOCK}|t\d\d(?:\d\d){{0,2}}) ?(?:{ZONE})?)?"
 _BREAK = r"(?:[-/.,年月] ?| )"
 _MONTH = r"(?P<month>\d\d?|[a-z]{3,9})"

@@ -18,6 +18,7 @@ from earthfit.io.numbers import (
     could_be_thousands,
     decimal_marks,
     find_missing_codes,
+    looks_numeric,
     parse_numbers,
     resembles_number,
 )
@@ -51,6 +52,10 @@ class Table:
         self._body, self._options = layout.body, options
         if not len(self):
             raise InputError(f"{self.name} has column names but no rows.")
+        for row in self.subheader:
+            if 2 * sum(map(looks_numeric, row)) >= len(row):
+                start = " ".join(row)[:60]
+                self.assume(tr("the row {start!r} below the header is not data", start=start))
         if self.footer:
             start = self.footer[0][:60]
             self.assume(tr("text below the table was left out, from {start!r} on", start=start))

@@ -275,7 +275,7 @@ def _clock_seconds(clock: str) -> float:
 
 
 def _zone_hours(zone: str) -> float:
-    found = re.search(r"([-+])(\d\d?):?(\d\d)?$", zone)
+    found = re.search(r"([-+])(\d\d?):?(\d\d)?", zone)
     if not found:
         return 0.0 if zone else np.nan
     return (1 if found[1] == "+" else -1) * (int(found[2]) + int(found[3] or 0) / 60)
