@@ -76,7 +76,7 @@ def recovery():
 
 def without_bias(worlds=25):
     later = simulated_pairs(0, profiles=1000, start="2023-01-01", days=365)
-    for days, weather in [(730, 0), (730, 0.5), (180, 0.5), (60, 0.5)]:
+    for days, weather in [(730, 0), (730, 0.5), (180, 0.5), (60, 0.5), (10, 0.5)]:
         settings = {"profiles": 2000, "days": days, "bias": 0, "weather": weather}
         fits = [fit(simulated_pairs(seed, **settings), published=False) for seed in range(worlds)]
         change = max(correct(fitted, later).summary["rms_change"] for fitted in fits)

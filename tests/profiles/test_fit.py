@@ -81,6 +81,11 @@ def test_passing_weather_is_seldom_taken_for_bias():
     assert saved.count("none") >= 9
 
 
+def test_the_finding_says_when_the_record_is_too_short_to_tell_bias_from_weather(fitted):
+    brief = fit(simulated_pairs(profiles=600, days=10), published=False)
+    assert ["passing weather" in result.finding for result in (brief, fitted)] == [True, False]
+
+
 def test_the_test_period_cannot_leak_into_the_selection(pairs, fitted):
     is_test = pairs["time"] >= fitted.periods.loc["test", "first"]
     flipped = pairs["temperature"] - 2 * pairs["true_bias"] * is_test

@@ -24,7 +24,7 @@ from earthfit.profiles.losses import Losses
 from earthfit.profiles.models import MODELS, PUBLISHED
 from earthfit.profiles.models.simple import OwnEstimator
 from earthfit.profiles.options import FitOptions, ReadOptions
-from earthfit.profiles.periods import Periods, spans_days, split_periods
+from earthfit.profiles.periods import Periods, split_periods
 from earthfit.profiles.readers import Profiles, read_profiles, single_kind
 from earthfit.profiles.scoring import (
     Predictor,
@@ -177,7 +177,7 @@ def fit(files: Data | Iterable[Data], *, estimator: Any = None, **options: Any) 
     coverage, kind = Coverage.of(pairs), single_kind(found.used)
     return Fit(
         run=Run.record(JOB, settings, {"files": inputs}, ["estimator"] * (estimator is not None)),
-        assumptions=condensed([*_caveats(pairs, periods, settings), *found.assumptions]),
+        assumptions=condensed([*_caveats(pairs, periods, verdict, settings), *found.assumptions]),
         model=Corrector(verdict.saved, model, coverage, errors, kind, Training.of(pairs)),
         verdict=verdict,
         periods=periods.spans(),
@@ -257,8 +257,10 @@ def _share_inside(selection: Trial, test: Trial) -> float:
     return float(np.mean((lower <= -test.after) & (-test.after <= upper)))
 
 
-def _caveats(pairs: pd.DataFrame, periods: Periods, settings: FitOptions) -> Iterator[str]:
-    if not (spans_days(periods.selection) and spans_days(periods.test)):
+def _caveats(
+    pairs: pd.DataFrame, periods: Periods, verdict: Verdict, settings: FitOptions
+) -> Iterator[str]:
+    if verdict.brief:
         yield tr(
             "A held-out period has fewer than ten days, so its intervals resample profiles rather "
             "than days. They leave out the change in weather from day to day, and are too narrow."

@@ -8,6 +8,7 @@ import pandas as pd
 
 from earthfit.language import tr
 from earthfit.profiles.models import LABELS, MODELS, PUBLISHED
+from earthfit.profiles.periods import spans_days
 from earthfit.profiles.scoring import ANOMALY, Trial
 from earthfit.report.wording import capitalised, in_a_row, number
 
@@ -25,10 +26,13 @@ class Verdict:
         By period and model.
     selected
         The choice of the selection period alone.
+    brief
+        A held-out period has too few days to tell a bias from an error that lasts for days.
     """
 
     scores: pd.DataFrame
     selected: str
+    brief: bool
 
     @classmethod
     def of(cls, trials: Mapping[str, Mapping[str, Trial]], *, seed: int) -> Self:
@@ -44,7 +48,8 @@ class Verdict:
         # relative to the signal that is left.
         net = 1 - (1 - rivals[["gain", "lower"]]).div(rivals["anomaly_kept"].clip(upper=1), axis=0)
         gains = net["gain"][net["lower"] > 0]
-        return cls(scores, gains.idxmax() if len(gains) else "none")
+        brief = not all(spans_days(trials[name]["none"].pairs) for name in ("selection", "test"))
+        return cls(scores, gains.idxmax() if len(gains) else "none", brief)
 
     @property
     def saved(self) -> str:
@@ -56,6 +61,13 @@ class Verdict:
         lines = [self._outcome()]
         if self.saved == "none":
             lines.append(tr("The identity is saved, so correct will change no temperature."))
+        elif self.brief:
+            lines.append(
+                tr(
+                    "So few days cannot tell a lasting bias from passing weather. Fit to two "
+                    "months or more before you correct other periods."
+                )
+            )
         else:
             lines.append(tr("That period did not choose the model, but had to confirm it."))
         kept = self.scores.loc["selection", "anomaly_kept"].reindex(PUBLISHED).dropna()
