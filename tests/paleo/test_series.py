@@ -30,6 +30,14 @@ LAYOUTS = {
     "row names only": "oak pine\n1990 1.5 NA\n1991 2.5 0.25\n1992 3.5 0.75\n",
     "ancillary columns": "year,oak,oak_error,pine,sample depth,notes\n"
     "1990,1.5,.1,,3,dry\n1991,2.5,.2,0.25,4,wet\n1992,3.5,.1,0.75,5,\n",
+    "side by side": "year,oak,,year,pine\n1990,1.5,,1991,0.25\n1991,2.5,,1992,0.75\n1992,3.5,,,\n",
+    "side by side, numbered": "year,oak,year.1,pine\n1990,1.5,1992,0.75\n1991,2.5,1991,0.25\n"
+    "1992,3.5,,\n",
+    "side by side, in two scales": "age_BP,oak,year AD,pine\n-40,1.5,1991,0.25\n-41,2.5,1992,0.75\n"
+    "-42,3.5,,\n",
+    "side by side, time last": "oak,year,pine,year\n1.5,1990,0.25,1991\n2.5,1991,0.75,1992\n"
+    "3.5,1992,,\n",
+    "years and ages": "year,oak,pine,age_BP\n1990,1.5,,-40\n1991,2.5,0.25,-41\n1992,3.5,0.75,-42\n",
     "long": "record,year,value\n" + LONG_ROWS,
     "long with other names": "Tree,Year,Width\n" + LONG_ROWS,
     "long in mixed case": "site,year,value\n" + LONG_ROWS.replace("oak,1992", "OAK,1992"),
@@ -57,6 +65,11 @@ def test_a_workbook_with_notes_and_a_record_on_each_sheet(write, tmp_path):
             sheet = frame[["year", name]].rename(columns={name: "value"})
             sheet.to_excel(book, sheet_name=name, index=False)
     assert observations(tmp_path / "book.xlsx") == EXPECTED
+
+
+def test_columns_of_one_name_can_be_told_apart(write):
+    found = inspect(write("sst.txt", "YR NINO3 ANOM NINO4 ANOM\n1990 25 1 28 2\n1991 26 2 27 1\n"))
+    assert found.contents.index[:2].tolist() == ["ANOM (column 3)", "ANOM (column 5)"]
 
 
 def test_two_variables_of_one_site_stay_apart(write):

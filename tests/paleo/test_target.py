@@ -29,6 +29,12 @@ def rows(code, mean=False):
     return "".join(lines)
 
 
+def with_coverage(code, at_the_end):
+    shares = {"1995": " 85" * 9 + f" {at_the_end}" * 3}
+    lines = rows(code, mean=True).splitlines()
+    return "".join(f"{row}\n{row[:5]}{shares.get(row[1:5], ' 85' * 12)}\n" for row in lines)
+
+
 def long(template):
     return "".join(
         template.format(t=t, v=v, end=t + pd.offsets.MonthEnd(), d=t.year + (t.month - 1) / 12)
@@ -42,6 +48,8 @@ LAYOUTS = {
     "CPC table": f"      {'    '.join(NAMES)}\n{rows('')}",
     "PSL": f" 1990 1995\n{rows('-7.5')} -7.5\n An index, 1990 to 1995\n from 2 stations\n",
     "CRU": rows("-99.99", mean=True),
+    "CRU with coverage": with_coverage("-9.999", 85),
+    "CRU with zeros for no coverage": with_coverage("0.000", 0),
     "Hurrell": f" Station-Based Index\nyear {' '.join(NAMES)}\n{rows('-999.')}",
     "numbered months": f"year {' '.join(map(str, range(1, 13)))}\n{rows('NA')}",
     "month names": "Year\tMon\tNAO\n" + long("{t.year}\t{t:%b}\t{v}\n"),

@@ -1,6 +1,8 @@
 """Find a table's time columns, and turn them into years CE."""
 
 import re
+from copy import copy
+from itertools import pairwise
 
 import numpy as np
 
@@ -22,6 +24,31 @@ _LATEST_YEAR = 3000
 def mid_month(years: Floats, months: Floats) -> Floats:
     """Return the middle of each month (1 to 12) as a decimal year."""
     return np.floor(years) + (months - 0.5) / 12
+
+
+def side_by_side(table: Table) -> list[tuple[Table, range]]:
+    """Split a table whose records each have their own times: year, A, year, B.
+
+    Each part names only its own columns. A table with one clock has no parts.
+    """
+    # R and pandas number the names that repeat.
+    stems = [re.sub(r"[ ._]*(?<!\d)\d\d?$", "", name) for name in table.names]
+    filled = [column for column in range(len(stems)) if not table.is_empty(column)]
+    timed = [column for column in filled if is_time_name(stems[column])]
+    # A bare "age" beside years may be that of the trees.
+    clocks = [c for c in timed if key(stems[c]) == key(stems[timed[0]]) or time_scale(stems[c])]
+    apart = [(one, other) for one, other in pairwise(clocks) if set(range(one, other)) - {*timed}]
+    if apart and filled[-1] in clocks and filled[0] not in clocks:
+        edges = [one + 1 for one, _ in apart]
+    else:
+        edges = [other for _, other in apart if set(filled[filled.index(other) :]) - {*timed}]
+    parts = []
+    for first, stop in pairwise([0, *edges, len(stems)] if edges else []):
+        part, own = copy(table), range(first, stop)
+        names = [stems[c] if c in clocks else table.names[c] for c in own]
+        part.names = [""] * first + names + [""] * (len(stems) - stop)
+        parts.append((part, own))
+    return parts
 
 
 def read_clock(table: Table, options: ReadOptions) -> tuple[Floats, set[int]]:

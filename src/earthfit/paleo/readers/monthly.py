@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pyarrow as pa
 
 from earthfit.errors import InputError
 from earthfit.io.cells import Cells
@@ -33,6 +34,23 @@ def unwrap_psl(cells: Cells, options: ReadOptions) -> tuple[Cells, ReadOptions] 
         table = replace(cells.take(slice(top + 1, bottom)), kind="PSL index")
         return table, options.model_copy(update={"missing": missing})
     return None
+
+
+def unwrap_cru(cells: Cells, options: ReadOptions) -> tuple[Cells, ReadOptions] | None:
+    """Drop the row of coverage below each year of CRU's temperatures. No coverage means a gap."""
+    if len(cells) < 4 or not np.array_equal(
+        cells.filled_lengths(), np.resize([14, 13], len(cells))
+    ):
+        return None
+    values, coverage = cells.take(slice(0, None, 2)), cells.take(slice(1, None, 2))
+    if not values.column(0).equals(coverage.column(0)):
+        return None
+    text = cells.text.to_numpy(zero_copy_only=False)
+    months = np.arange(1, 13)
+    uncovered = text[coverage.starts[:, None] + months] == "0"
+    text[(values.starts[:, None] + months)[uncovered]] = "NA"
+    table = replace(values, text=pa.array(text, cells.text.type), kind="CRU index")
+    return table, options.model_copy(update={"missing": (*options.missing, "-9.999")})
 
 
 def month_columns(table: Table, *, is_index: bool) -> dict[int, int]:

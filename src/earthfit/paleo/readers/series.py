@@ -1,6 +1,7 @@
 """Series in tables: wide (a column each), long (a row for each value) and year by month."""
 
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -18,9 +19,9 @@ from earthfit.io.text import key
 from earthfit.language import mark, tr
 from earthfit.paleo.options import ReadOptions
 from earthfit.paleo.readers.ages import is_time_name
-from earthfit.paleo.readers.clock import mid_month, read_clock
+from earthfit.paleo.readers.clock import mid_month, read_clock, side_by_side
 from earthfit.paleo.readers.columns import is_ancillary, is_band
-from earthfit.paleo.readers.monthly import month_columns, unwrap_psl
+from earthfit.paleo.readers.monthly import month_columns, unwrap_cru, unwrap_psl
 from earthfit.paleo.readers.sites import ATTRIBUTE_KEYS, RECORD_KEYS, describe, read_sites
 from earthfit.paleo.records import Collection, Record
 
@@ -35,26 +36,16 @@ def read_series(
     cells: Cells, options: ReadOptions, into: Collection, *, is_index: bool = False
 ) -> None:
     """Add the series in a table, or the locations in a table of sites."""
-    psl = unwrap_psl(cells, options)
-    cells, options = psl or (cells, options)
+    unwrapped = unwrap_psl(cells, options) or unwrap_cru(cells, options)
+    cells, options = unwrapped or (cells, options)
     table = Table(cells, options, lambda name: is_time_name(name) or key(name) in _KNOWN_KEYS)
     if sites := read_sites(table):
         into.sites |= sites
         into.formats["table of sites"] += 1
         return
-    months = month_columns(table, is_index=is_index or psl is not None)
+    months = month_columns(table, is_index=is_index or unwrapped is not None)
     table.require_whole_rows(but_last=bool(months))
-    time, clock = read_clock(table, options)
-    if not np.isfinite(time).all():
-        table.assume(tr("{count} rows without a time were left out", count=np.isnan(time).sum()))
-    others = [c for c in range(len(table.names)) if c not in clock and not table.is_empty(c)]
-    if months:
-        layout, series = "a column for each month", _by_month(table, time, months)
-    elif (names := _record_column(table, time, others)) is not None:
-        layout, series = "long", _long(table, time, names, others)
-    else:
-        layout, series = "wide", _wide(table, time, others, options, into)
-
+    layout, series = _lay_out(table, months, options, into)
     before = len(into.records)
     for name, times, values, about in series:
         values = table.without_codes(values, name)
@@ -65,6 +56,28 @@ def read_series(
     single = layout == "wide" and len(into.records) == before + 1
     into.formats[f"{table.kind} ({'one series' if single else layout})"] += 1
     into.assumptions += table.assumptions
+
+
+def _lay_out(
+    table: Table, months: dict[int, int], options: ReadOptions, into: Collection
+) -> tuple[str, Iterator[Series]]:
+    """Name the table's layout, and yield its series."""
+
+    def clocked(part: Table, columns: range) -> tuple[Floats, list[int]]:
+        time, clock = read_clock(part, options)
+        return time, [c for c in columns if c not in clock and not table.is_empty(c)]
+
+    if not months and table.find(RECORD_KEYS) is None and (parts := side_by_side(table)):
+        each = (_wide(table, *clocked(*part), options, into) for part in parts)
+        return "a time column for each record", chain.from_iterable(each)
+    time, others = clocked(table, range(len(table.names)))
+    if not np.isfinite(time).all():
+        table.assume(tr("{count} rows without a time were left out", count=np.isnan(time).sum()))
+    if months:
+        return "a column for each month", _by_month(table, time, months)
+    if (names := _record_column(table, time, others)) is not None:
+        return "long", _long(table, time, names, others)
+    return "wide", _wide(table, time, others, options, into)
 
 
 def _by_month(table: Table, years: Floats, months: dict[int, int]) -> Iterator[Series]:
@@ -153,7 +166,9 @@ def _wide(
     _refuse_stacked_records(table, time, list(values.values()))
     for column, numbers in values.items():
         name = table.names[column]
-        if len(columns) == 1 and key(name) in ("", "0", *_VALUE_KEYS):
+        if name and table.names.count(name) > 1:
+            name = f"{name} (column {column + 1})"
+        elif len(columns) == 1 and key(name) in ("", "0", *_VALUE_KEYS):
             name = file_stem(table.name)
         name = name or f"{file_stem(table.name)} {column + 1}"
         yield name, time, numbers, describe(_stated_above(table, column), f"{table.name}, {name}")
