@@ -30,6 +30,7 @@ def by_height(mast, name, factor):
 
 MASTS = {
     "feet": lambda mast: mast.set_axis(["time", "ws_262.5ft", "WS 131.2 feet"], axis=1),
+    "Chinese": lambda mast: mast.set_axis(["时间", "80m风速", "40米平均风速"], axis=1),
     "a column of heights": lambda mast: by_height(mast, "height", 1),
     "a column of feet": lambda mast: by_height(mast, "Height (ft)", 1 / 0.3048),
     "statistics first": lambda mast: mast[["time"]].assign(

@@ -193,6 +193,8 @@ def test_short_members_and_years_of_zeros_are_left_out(small, project):
     assert any("Simulated-1 (ssp585) has data for 83%" in note for note in results[1].assumptions)
     short = project([members[0], cut.sel(time=slice(None, "2095")), *members[2:]])
     assert "Simulated-1" not in members_of(short)
+    threaded = project([members[0], cut.sel(time=slice(None, "2095")), *members[2:]], jobs=3)
+    assert (threaded.assumptions, threaded.finding) == (short.assumptions, short.finding)
     assert short.skipped["name"].tolist() == ["Simulated-1 (ssp585)"]
 
 

@@ -36,7 +36,7 @@ _COPIES = 2 * _SHAPE_NODES
 
 # Where each quantity starts in a lattice's draws. At fixed offsets, the compiler can see that
 # they do not overlap, and so can use SIMD.
-_LOG_RATE, _LOG_THETA, _MU, _NU, _WEIGHT, _D_PRECISION, _END = (_LATTICE_SIZE * k for k in range(7))
+_LOG_RATE, _LOG_THETA, _MU, _NU, _WEIGHT, _SPREAD, _END = (_LATTICE_SIZE * k for k in range(7))
 
 
 def solve(batch: Batch, levels: Floats, seed: int) -> Estimate:
@@ -95,11 +95,17 @@ class _Tally:
             self._proposals, variates, np.ones(2 * _LATTICE_SIZE), draws,
         )  # fmt: skip
         if not len(self._shift):
-            self._shift = draws[..., _WEIGHT:_D_PRECISION].max(axis=(1, 2))
-        _add_draws(
-            rows, draws, self._shift, student, self._points, self._width, self.sums, self._bins,
-            self._below, self._density,
-        )  # fmt: skip
+            self._shift = draws[..., _WEIGHT:_SPREAD].max(axis=(1, 2))
+        _add_moments(rows, draws, self._shift, self._points, self._width, self.sums, self._bins)
+        _add_predictions(
+            rows,
+            draws,
+            student,
+            self._points,
+            np.empty(2 * _LATTICE_SIZE),
+            self._below,
+            self._density,
+        )
         below, (total, squares) = self._below[rows], self.sums[rows, :2].T
         apart = below[:, :_SHAPE_NODES] - below[:, _SHAPE_NODES:]
         shares = below.sum(axis=1) / total[:, None]
@@ -145,14 +151,14 @@ def _best_fits(batch: Batch, shapes: Floats) -> tuple[Floats, Floats, Floats, Fl
     There may be two modes, so mu starts once at the reference and once among the members.
     """
     count, error = batch.x.shape[1], batch.error[:, None]
-    x, d = batch.x[:, None], batch.d[:, None]
     powers = np.dstack([np.ones_like(batch.x), batch.x, batch.d, batch.x**2, batch.d**2])
-    mu = nu = np.zeros((2, len(x), len(shapes)))
+    mu = nu = np.zeros((2, len(powers), len(shapes)))
     vx = vd = mu + 1
     for iteration in range(24):
-        misfit = (x - mu[..., None]) ** 2 / vx[..., None] + (d - nu[..., None]) ** 2 / vd[..., None]
-        weights = (2 * shapes + 2)[:, None] / (2 * shapes[:, None] + misfit)
-        total, *sums = np.moveaxis(weights @ powers, -1, 0)
+        # 2 shape + (x - mu)^2 / vx + (d - nu)^2 / vd, multiplied out.
+        terms = [2 * shapes + mu**2 / vx + nu**2 / vd, -2 * mu / vx, -2 * nu / vd, 1 / vx, 1 / vd]
+        weights = (2 * shapes + 2)[:, None] / (np.stack(terms, axis=-1) @ powers.swapaxes(1, 2))
+        total, *sums = (weights @ powers).transpose(3, 0, 1, 2)
         mean, nu, x_squared, d_squared = sums / total
         trust = 1 / (1 + vx / (total * error**2))
         if iteration < 4:
@@ -199,21 +205,13 @@ def _draw(
     rows: Integers, x: Floats, d: Floats, error: Floats, shapes: Floats, log_weights: Floats,
     proposals: Floats, variates: Floats, scratch: Floats, draws: Floats,
 ) -> None:  # fmt: skip
-    """Fill `draws`, with the weights as logarithms. `scratch` holds a product, and then 1 / vx."""
+    """Fill `draws`, with log weights and 1 / vd. `scratch` holds a product, and then 1 / vx."""
     count = x.shape[1]
     for index in range(len(rows)):
         for copy in range(_COPIES):
-            case, node, z, own = (
-                rows[index],
-                copy % _SHAPE_NODES,
-                variates[copy],
-                draws[index, copy],
-            )
-            shape, p, certainty = (
-                shapes[node],
-                proposals[case, node],
-                1 / (error[case] * error[case]),
-            )
+            case, node = rows[index], copy % _SHAPE_NODES
+            z, own, p = variates[copy], draws[index, copy], proposals[case, node]
+            shape, certainty = shapes[node], 1 / (error[case] * error[case])
             mean, centre, x_centre, x_scale, d_centre, d_scale = p[0], p[1], p[2], p[3], p[4], p[5]
             information, log_shape = count * (shape + 1) / (shape + 2), math.log(shape)
             level = log_weights[node] + math.log(x_scale * d_scale / math.sqrt(information))
@@ -228,14 +226,14 @@ def _draw(
                 cost = count * log_vx + (count - 1) * log_vd + mu * mu * certainty - log(variance)
                 own[_WEIGHT + j] = level - z[_WEIGHT + j] + prior - cost / 2
                 own[_LOG_RATE + j], own[_LOG_THETA + j] = log_vx + log_shape, log_vx - log_vd
-                own[_MU + j], own[_NU + j], own[_D_PRECISION + j] = mu, nu, d_own
+                own[_MU + j], own[_NU + j], own[_SPREAD + j] = mu, nu, d_own
                 scratch[_LATTICE_SIZE + j] = x_own
             for i in range(count):
                 present, change = x[case, i], d[case, i]
                 for j in range(_LATTICE_SIZE):
                     bias, miss = present - own[_MU + j], change - own[_NU + j]
                     misfit = (bias * bias + _RESOLUTION) * scratch[_LATTICE_SIZE + j]
-                    misfit += (miss * miss + _RESOLUTION) * own[_D_PRECISION + j]
+                    misfit += (miss * miss + _RESOLUTION) * own[_SPREAD + j]
                     scratch[j] *= 1 + misfit / (2 * shape)
                 if i % 8 == 7 or i == count - 1:
                     for j in range(_LATTICE_SIZE):
@@ -244,52 +242,54 @@ def _draw(
 
 
 @vector_kernel
-def _add_draws(
-    rows: Integers, draws: Floats, shift: Floats, student: Floats, points: Floats, width: Floats,
-    sums: Floats, bins: Floats, below: Floats, density: Floats,
+def _add_moments(
+    rows: Integers, draws: Floats, shift: Floats, points: Floats, width: Floats, sums: Floats,
+    bins: Floats,
 ) -> None:  # fmt: skip
-    """Add to the moments, to the histogram of nu, and to the distribution of a new model."""
-    steps = (student.shape[1] - 1) / 2 - 1e-9
+    """Add to the moments and to the histogram of nu. Draws are left with plain weights and sds."""
     for index in range(len(rows)):
         for copy in range(_COPIES):
-            case, own, table = rows[index], draws[index, copy], student[copy % _SHAPE_NODES]
-            top, total, squares, first, second, theta, rate = (
-                shift[case],
-                0.0,
-                0.0,
-                0.0,
-                0.0,
-                0.0,
-                0.0,
-            )
+            case, own, top = rows[index], draws[index, copy], shift[rows[index]]
+            total = squares = first = second = theta = rate = 0.0
             for j in range(_LATTICE_SIZE):
                 lower, mu = own[_WEIGHT + j] - top, own[_MU + j]
                 w = exp(lower if lower > -300.0 else -300.0)
-                total, squares, first, second = (
-                    total + w,
-                    squares + w * w,
-                    first + w * mu,
-                    second + w * mu * mu,
-                )
+                total, squares = total + w, squares + w * w
+                first, second = first + w * mu, second + w * mu * mu
                 theta, rate = theta + w * own[_LOG_THETA + j], rate + w * own[_LOG_RATE + j]
-                # From here on, this holds the scale of the change.
-                own[_WEIGHT + j], own[_D_PRECISION + j] = w, 1 / math.sqrt(own[_D_PRECISION + j])
+                own[_WEIGHT + j], own[_SPREAD + j] = w, 1 / math.sqrt(own[_SPREAD + j])
             for term, value in enumerate((total, squares, first, second, theta, rate)):
                 sums[case, term] += value
-            below[case, copy, _POINTS] += total
             for j in range(_LATTICE_SIZE):
                 offset = own[_NU + j] - points[case, _POINTS // 2]
                 place = (offset / (width[case] + abs(offset)) + 1) * (_BINS / 2 - 1e-9)
                 bins[case, np.uint32(place)] += own[_WEIGHT + j]
+
+
+@vector_kernel
+def _add_predictions(
+    rows: Integers, draws: Floats, student: Floats, points: Floats, scratch: Floats, below: Floats,
+    density: Floats,
+) -> None:  # fmt: skip
+    """Add each draw's distribution of a new model, at each point."""
+    steps = (student.shape[1] - 1) / 2 - 1e-9
+    for index in range(len(rows)):
+        for copy in range(_COPIES):
+            case, own, table = rows[index], draws[index, copy], student[copy % _SHAPE_NODES]
+            for j in range(_LATTICE_SIZE):
+                below[case, copy, _POINTS] += own[_WEIGHT + j]
             for point in range(_POINTS):
                 at, mass, slope = points[case, point], 0.0, 0.0
+                # Apart from the look-ups, which would keep it from using SIMD.
                 for j in range(_LATTICE_SIZE):
-                    offset, scale = at - own[_NU + j], own[_D_PRECISION + j]
+                    offset, scale = at - own[_NU + j], own[_SPREAD + j]
                     inverse = 1 / (scale + abs(offset))
-                    place = (offset * inverse + 1) * steps
-                    step = np.uint32(place)
+                    scratch[j] = (offset * inverse + 1) * steps
+                    scratch[_LATTICE_SIZE + j] = own[_WEIGHT + j] * scale * inverse * inverse
+                for j in range(_LATTICE_SIZE):
+                    step = np.uint32(scratch[j])
                     rise = table[step + np.uint32(1)] - table[step]
-                    mass += own[_WEIGHT + j] * (table[step] + (place - step) * rise)
-                    slope += own[_WEIGHT + j] * rise * scale * inverse * inverse
+                    mass += own[_WEIGHT + j] * (table[step] + (scratch[j] - step) * rise)
+                    slope += rise * scratch[_LATTICE_SIZE + j]
                 below[case, copy, point] += mass
                 density[case, point] += slope * steps

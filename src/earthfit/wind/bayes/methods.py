@@ -1,5 +1,6 @@
 """The ways of pooling. Each takes cases to a distribution of change for each of them."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -38,7 +39,9 @@ def estimate(
 ) -> Estimate:  # fmt: skip
     """Apply a method, in chunks. Its quantiles are at `LEVELS`, and then at `levels`."""
     wanted = LEVELS if levels is None else np.concatenate([LEVELS, levels])
-    chunks = [cases[i : i + _CASES_PER_TASK] for i in range(0, len(cases), _CASES_PER_TASK)]
+    # Equal chunks let the threads end together.
+    count = math.ceil(len(cases) / _CASES_PER_TASK)
+    chunks = [cases[rows] for rows in np.array_split(np.arange(len(cases)), count)]
     parts = run_tasks(
         lambda chunk: method(chunk, wanted), chunks, jobs=jobs, label=label, portable=True
     )

@@ -70,7 +70,7 @@ def recognise(name: str, standard_name: str = "") -> tuple[str | None, float | N
     name = re.sub(r"\d+[ _-]?(min(utes?)?|分钟)", " ", unicodedata.normalize("NFKC", name))
     name = _FEET.sub(lambda feet: f"{float(feet[1]) * 0.3048:.1f}m", name)
     bare = _UNIT_ENDING.sub("", split_unit(name)[0])
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|米|高度", " ", bare)
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[a-zA-Z])(?=[\u4e00-\u9fff])|米|高度", " ", bare)
     found = set(re.findall(r"[^\W\d_]+", spaced.lower()))
     # CORDEX writes heights as ua100m, and pressure levels as ua850. ERA5's u10n is a neutral wind.
     is_other = found & _OTHER_THINGS or any(map(_STATISTIC.search, found))

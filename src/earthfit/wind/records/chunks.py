@@ -95,7 +95,10 @@ class Signal:
 
     @cached_property
     def ticks(self) -> Integers:
-        return np.unique(self.read_ticks // DAY * DAY) if self.daily else self.read_ticks
+        if not self.daily:
+            return self.read_ticks
+        days = self.read_ticks // DAY
+        return DAY * days[np.diff(days, prepend=-np.inf) > 0]
 
     @cached_property
     def read_durations(self) -> Floats:
