@@ -38,6 +38,7 @@ LAYOUTS = {
     "year 0": (series(365 * YEARS, units="days since 0000-01-01", calendar="noleap"), YEARS),
     "CDO's days": (series(YEARS * 10_000 + 701.5, units="day as %Y%m%d.%f"), YEARS),
     "a mean over a region": (series(YEARS, "year").expand_dims(lat=[0.0], lon=[0.0]), YEARS),
+    "years without a name": (series(YEARS, "dim_0"), YEARS),
     "decimal years": (series(MONTHS, units="Year A.D."), MONTHS),
     "ages": (series(1950 - YEARS, "age", units="yr BP"), YEARS),
     "described ages": (series(1950 - YEARS, units="years", long_name="years BP"), YEARS),
@@ -70,6 +71,11 @@ def test_every_time_axis_gives_the_same_series_from_a_file_as_from_memory(layout
 def test_dates_that_xarray_has_decoded(layout):
     table = inspect(xr.decode_cf(LAYOUTS[layout][0])).table
     np.testing.assert_allclose(table["year"], MONTHS, rtol=0, atol=1e-6)
+
+
+def test_a_long_table_as_a_dataset(world):
+    long = world.proxies.iloc[:5, :2].reset_index().melt("year", var_name="record")
+    pd.testing.assert_frame_equal(inspect(long.to_xarray()).table, inspect(long).table)
 
 
 def test_a_packed_classic_file_with_a_gap(write):

@@ -90,6 +90,8 @@ class Training:
         Predictors on the training rows and on the rows to predict: (predictor, row).
     y
         Targets on the training rows: (target, row).
+    known
+        If None, every predictor is usable, and there are no patterns.
 
     Attributes
     ----------

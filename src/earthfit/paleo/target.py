@@ -29,6 +29,7 @@ class Target:
     source: str
     years: Integers
     values: Floats
+    units: str = ""
     assumptions: tuple[str, ...] = ()
 
     @property
@@ -76,7 +77,7 @@ def make_target(records: list[Record], season: str, column: str | None) -> Targe
                 f"{record.source} has one value a year, so --season {season} cannot be taken from "
                 "it. Give monthly values, or leave the option out."
             )
-        return Target(record.name, record.source, years, record.values)
+        return Target(record.name, record.source, years, record.values, record.units)
     return seasonal_means(record, months, tr("The target"))
 
 
@@ -135,6 +136,5 @@ def seasonal_means(record: Record, months: list[int], subject: str) -> Target:
             )
         )
     means = grouped.mean()[whole]
-    return Target(
-        record.name, record.source, means.index.to_numpy(), means.to_numpy(), tuple(notes)
-    )
+    years, values = means.index.to_numpy(), means.to_numpy()
+    return Target(record.name, record.source, years, values, record.units, tuple(notes))

@@ -70,7 +70,7 @@ def _draw_index(result: AnnularIndex, figure: Figure) -> None:
     standard = result.pressure.filter(like="standardised").to_numpy()
     scatter.plot(*standard.T, ".", color=BLUE, ms=2, alpha=0.5, rasterized=True)
     scatter.set(
-        xlabel=tr("At {belt}", belt=result.belts[0]),
-        ylabel=tr("At {belt}", belt=result.belts[1]),
+        xlabel=tr("At {belt} (standardised)", belt=result.belts[0]),
+        ylabel=tr("At {belt} (standardised)", belt=result.belts[1]),
         box_aspect=1,
     )

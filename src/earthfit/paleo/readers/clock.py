@@ -38,7 +38,8 @@ def side_by_side(table: Table) -> list[tuple[Table, range]]:
     # A bare "age" beside years may be that of the trees.
     clocks = [c for c in timed if key(stems[c]) == key(stems[timed[0]]) or time_scale(stems[c])]
     apart = [(one, other) for one, other in pairwise(clocks) if set(range(one, other)) - {*timed}]
-    if apart and filled[-1] in clocks and filled[0] not in clocks:
+    alike = len({key(stems[column]) for column in clocks}) == 1
+    if alike and filled[-1] in clocks and filled[0] not in clocks:
         edges = [one + 1 for one, _ in apart]
     else:
         edges = [other for _, other in apart if set(filled[filled.index(other) :]) - {*timed}]

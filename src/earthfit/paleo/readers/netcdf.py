@@ -57,7 +57,8 @@ def read_dataset(
             continue
         others = [other for other in variable.dims if other != along]
         members = [other for other in others if _MEMBERS.search(key(str(other)))]
-        if variable.dtype.kind not in "fiu" or (len(others) > 1 and members != others):
+        is_text = variable.dtype.kind not in "fiu"
+        if (is_text and others) or (len(others) > 1 and members != others):
             into.skipped.append(Omission(str(name), mark("not a series"), source))
             continue
         rows = variable.transpose(along, ...)
@@ -82,11 +83,13 @@ def _find_time(data: xr.Dataset, source: str) -> str:
 
     axes = [str(name) for name, variable in data.variables.items() if variable.ndim == 1]
     times = [a for a in axes if is_dated(a) or is_time_name(a) or data[a].attrs.get("axis") == "T"]
-    if not times:
+    # As in a table, one run of numbers without a telling name may be years.
+    numbered = [name for name in axes if name in data.dims and data[name].dtype.kind in "fiu"]
+    if not times and len(numbered) != 1:
         raise UnrecognisedFileError(
             f"{source} has no axis of time. Give it a coordinate named time, year or age_BP."
         )
-    return min(times, key=lambda name: (not is_dated(name), name not in data.dims))
+    return min(times or numbered, key=lambda name: (not is_dated(name), name not in data.dims))
 
 
 def _clock(
@@ -111,7 +114,7 @@ def _clock(
             "as 'days since 1850-01-01', 'year CE' or 'yr BP'."
         )
     # A description such as "years BP" may say more than the name.
-    label = " ".join(filter(is_time_name, [name, str(time.attrs.get("long_name"))])) or "time"
+    label = " ".join(filter(is_time_name, [name, str(time.attrs.get("long_name"))])) or name
     parts = {part: data[part].to_numpy() for part in ("month", "day") if part in data.variables}
     beside = {part: values for part, values in parts.items() if data[part].dims == time.dims}
     return {label: time.to_numpy()} | beside, {label: unit}

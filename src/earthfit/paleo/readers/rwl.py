@@ -121,14 +121,13 @@ def _rows(source: Source, into: Collection) -> tuple[list[_Row], list[str]]:
             "9-12, and widths six columns wide. Check the file, or leave it out."
         )
     if repeats:
-        count, first = len(repeats), repeats[0]
         into.assumptions.append(
             tr(
                 "{source}: lines that repeat an earlier one were left out ({count}, from line "
                 "{first} on).",
                 source=source.name,
-                count=count,
-                first=first,
+                count=len(repeats),
+                first=repeats[0],
             )
         )
     if texts:

@@ -15,9 +15,8 @@ from earthfit.paleo.reconstruction.result import Reconstruction
 from earthfit.paleo.reconstruction.smoothing import LOWPASS_YEARS
 from earthfit.report.figures import BLUE, GREY, INK, ORANGE, PALETTE, RED, SKY, panel_grid
 from earthfit.report.maps import draw_world
-from earthfit.report.wording import shorten
+from earthfit.report.wording import printed_unit, shorten
 
-_INDEX = mark("Index (target's units)")
 _MARKERS = "^osDvP*X"
 
 
@@ -29,7 +28,7 @@ def draw_reconstruction(result: Reconstruction, figure: Figure) -> None:
     if len(marked):
         rug = {"transform": top.get_xaxis_transform(), "label": tr("Predictors out of range")}
         top.plot(marked, np.full(len(marked), 0.02), "|", color=RED, ms=5, mew=0.5, **rug)
-    top.set_ylabel(tr(_INDEX))
+    top.set_ylabel(_index_label(result))
     top.margins(y=0.08)
     figure.legend(loc="outside upper center", ncols=5)
 
@@ -63,7 +62,7 @@ def draw_calibration(result: Reconstruction, figure: Figure) -> None:
         every_year["fitted"], color=GREY, ls="--", label=tr("Fitted on all years (not skill)")
     )
     time.plot(every_year["held_out"], color=BLUE, lw=1.3, label=tr("Predicted while held out"))
-    time.set(xlabel=tr("Year (CE)"), ylabel=tr(_INDEX))
+    time.set(xlabel=tr("Year (CE)"), ylabel=_index_label(result))
     time.margins(x=0.01)
     time.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10]))
     figure.legend(loc="outside upper center", ncols=3)
@@ -160,8 +159,13 @@ def draw_published(result: Reconstruction, reconstructions: pd.DataFrame, figure
         axes.set(title=tr(MODEL_LABELS[model]), xlim=series.index[[0, -1]])
         axes.locator_params(nbins=4)
     figure.supxlabel(tr("Year (CE)"), size=8)
-    figure.supylabel(tr(_INDEX), size=8)
+    figure.supylabel(_index_label(result), size=8)
     figure.legend(*panels[0].get_legend_handles_labels(), loc="outside upper center", ncols=4)
+
+
+def _index_label(result: Reconstruction) -> str:
+    units = shorten(printed_unit(result.target_units), 24) or tr("target's units")
+    return tr("Index ({units})", units=units)
 
 
 def _draw_series(

@@ -99,6 +99,7 @@ def reconstruct(
         run=Run.record("paleo reconstruct", resolved, inputs, objects=own),
         assumptions=assumptions,
         target_name=observed.name,
+        target_units=observed.units,
         gap=protocol.gap,
         reconstruction=_series(nests),
         nests=nest_table(nests, null, seed=settings.seed),

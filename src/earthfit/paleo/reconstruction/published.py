@@ -9,7 +9,7 @@ from operator import call
 import numpy as np
 import pandas as pd
 
-from earthfit.arrays import Floats, Integers
+from earthfit.arrays import Floats, Integers, Mask
 from earthfit.models.catalogue import Model
 from earthfit.models.ensemble import Anomalies, Ensemble, Procedure
 from earthfit.models.screening import Screen
@@ -82,9 +82,7 @@ def run_published(
     x, y = _calibration_features(network, target), target.values
     screen, folds = Screen(SCREEN_P, effective_n), published_folds(len(y))
     passed = screen.passes(x, y)
-    by_record = passed.reshape(-1, len(network.records))
-    records = by_record.sum(axis=0) > 0
-    history = network.only(records).features(WINDOWS)[by_record[:, records].ravel()]
+    history, records = _history(network, passed)
     screened = Procedure(models, Screen(1.0))
     validated = (Procedure(models, screen), x) if screen_in_fold else (screened, x[passed])
     final = partial(screened.fit_predict, x[passed], y[None], history)
@@ -117,7 +115,7 @@ def run_published(
         dict(zip(ENSEMBLE, weights.tolist(), strict=True)),
         features=len(passed),
         features_kept=int(passed.sum()),
-        records_kept=int(records.sum()),
+        records_kept=records,
     )
 
 
@@ -125,6 +123,13 @@ def _calibration_features(network: Network, target: Target) -> Floats:
     """Seven features for every record and year could fill the memory, and few pass the screen."""
     recent = network.nest(max(network.start, target.years[0] - max(WINDOWS)))
     return recent.features(WINDOWS)[:, target.years - recent.start]
+
+
+def _history(network: Network, passed: Mask) -> tuple[Floats, int]:
+    """Return the features that passed in every year, and the number of their records."""
+    by_record = passed.reshape(-1, len(network.records))
+    needed = by_record.sum(axis=0) > 0
+    return network.only(needed).features(WINDOWS)[by_record[:, needed].ravel()], int(needed.sum())
 
 
 def _fit_each(

@@ -49,6 +49,7 @@ class Reconstruction(Result):
     """
 
     target_name: str
+    target_units: str
     gap: int
     reconstruction: pd.DataFrame
     nests: pd.DataFrame
