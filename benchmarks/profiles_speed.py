@@ -7,6 +7,7 @@ files; it needs 11 GB in the temporary folder. `read` copies the CDAAC files in 
 The peers need nothing beyond earthfit's own dependencies.
 """
 
+import os
 import shutil
 import subprocess
 import sys
@@ -120,6 +121,7 @@ def read(data, folder):
         return time.process_time() - started
 
     warnings.simplefilter("ignore")
+    os.environ["LOKY_MAX_CPU_COUNT"] = "1"  # The CPU time of other processes would not count.
     dry, moist = (next((data / "ro").glob(f"{product}*")) for product in ("atmPrf", "wetPrf"))
     xr.open_dataset(moist, decode_cf=False).to_netcdf(folder / "wetPrf.nc4")
     for label, path in [

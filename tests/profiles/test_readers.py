@@ -97,7 +97,7 @@ def ropp(moist=False, pcd=130):
     return netcdf({name: [values] for name, values in event.items()})
 
 
-def wegener(qc=0):
+def wegener(qc=0, **more):
     density = 100 * HPA / (287.06 * KELVIN * (1 + 0.608 * 0.01))
     variables = {
         "time": ([12], "hours since 2021-01-01"),
@@ -109,7 +109,7 @@ def wegener(qc=0):
         "density": ([density], "kg m-3"),
         "specific_humidity": ([HPA * 0 + 0.01], "kg kg-1"),
     }
-    return netcdf(variables, "NETCDF4")
+    return netcdf(variables | more, "NETCDF4")
 
 
 def igra(hour=12, release=1115):
@@ -180,7 +180,14 @@ def test_every_layout_gives_the_same_profile(write, name):
     assert any("not tested on a real file" in line for line in found.assumptions) != tried
 
 
-@pytest.mark.parametrize("make", [wetpf2, lambda: ropp(moist=True)])
+@pytest.mark.parametrize(
+    "make",
+    [
+        wetpf2,
+        lambda: ropp(moist=True),
+        lambda: wegener(dry_temperature=[KELVIN - 1], refractivity=[77.6 * HPA / (KELVIN - 1)]),
+    ],
+)
 def test_a_file_with_both_kinds_gives_the_one_asked_for(write, make):
     (row,) = inspect(write("both", make()), level=150, kind="dry", max_gap=3).table.itertuples()
     assert (row.kind, row.temperature) == ("dry", pytest.approx(219, abs=0.05))

@@ -210,3 +210,9 @@ def test_unnamed_rows_along_a_level_path_stay_points(pressure):
     times = pd.date_range("2021-01-01", periods=30, freq="min")
     table = pd.DataFrame({"time": times, "lat": np.arange(30) / 9, "lon": 0, "p": pressure})
     assert len(inspect(table.assign(T=220)).contents) == 30
+
+
+def test_unnamed_paths_side_by_side_are_not_blended():
+    step = np.arange(30)
+    table = pd.DataFrame({"time": "2021-01-01", "lat": step / 50, "p": 300 - step // 2, "lon": 0})
+    assert len(inspect(table.assign(T=220)).contents) == 30

@@ -34,7 +34,7 @@ IN_A_GAP, _NO_POSITION = mark("in a gap of the profile"), mark("no position")
 _MOST_SECONDS = 2.5e11
 """From 1970. A time beyond is a code for a gap."""
 
-_UNTRIED = (FY3, "CDAAC wetPf2", "AWS", "ROPP moist")
+_UNTRIED = (FY3, "CDAAC wetPf2", "AWS", "ROPP moist", "Wegener Center OPS dry")
 _TAKEN_FOR_GRANTED = {
     FY3: mark("FY-3 times are taken as UTC, and a qc below 100 as bad."),
     "CDAAC": mark("CDAAC's GPS times are converted to UTC."),

@@ -48,7 +48,9 @@ def _along_paths(rows: pd.DataFrame, places: pd.Series, assumptions: list[str]) 
     moments = np.log(rows["pressure"]).groupby([path, rows["time"]]).mean()
     steps = moments.groupby(level=0).diff()
     net, total = steps.groupby(level=0).sum().abs(), steps.abs().groupby(level=0).sum()
-    has_levels = rows["pressure"].groupby(path).nunique() >= _FEWEST_ON_A_PATH
+    levels = rows["pressure"].groupby(path).nunique()
+    # Profiles side by side would repeat each other's levels.
+    has_levels = (levels >= _FEWEST_ON_A_PATH) & (2 * levels > path.groupby(path).size())
     on_path = path.map(has_levels & (net >= _STEADINESS * total)).astype(bool)
     if not on_path.any():
         return places

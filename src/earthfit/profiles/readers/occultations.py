@@ -254,6 +254,8 @@ def _wegener(file: NetCDF, prefer_dry: bool) -> list[Profile]:
     temperature = file.values(f"{prefix}temperature", "K")
     if f"{prefix}pressure" in file:
         pressure = file.values(f"{prefix}pressure", "hPa", "Pa")
+    elif dry and "refractivity" in file:
+        pressure = file.values("refractivity") * temperature / _REFRACTIVITY
     else:
         moist = not dry and "specific_humidity" in file
         humidity = np.nan_to_num(file.values("specific_humidity", "1")) if moist else 0
@@ -269,7 +271,7 @@ def _wegener(file: NetCDF, prefer_dry: bool) -> list[Profile]:
     return [
         Profile(
             event_name(receiver, *place),
-            "Wegener Center OPS",
+            "Wegener Center OPS" + " dry" * dry,
             "dry" if dry else "moist",
             *place,
             pressure[event],

@@ -62,7 +62,8 @@ def pressure_axis(axes: Axes, levels: Floats) -> None:
     room = np.log(levels.max() / levels.min()) / _MOST_TICKS / 1.5
     ticks: list[float] = []
     standard = [level for level in STANDARD_LEVELS if levels.min() <= level <= levels.max()]
-    is_uneven = len(standard) > 1 and (levels != levels.round(1)).any()
+    are_many = len(levels) > len(STANDARD_LEVELS)
+    is_uneven = len(standard) > 1 and (are_many or (levels != levels.round(1)).any())
     for level in standard if is_uneven else np.sort(levels)[::-1]:
         if not ticks or np.log(ticks[-1] / level) > room:
             ticks.append(level)
