@@ -122,3 +122,19 @@ def test_an_offset_may_be_followed_by_the_word_utc():
     found = stamps("time", "2020-01-31 23:30:00 +0000 UTC", "2020-02-01 00:00:00 +0100 UTC")
     assert found.times.tolist() == EXPECTED[:2].tolist()
     assert found.offsets.tolist() == [0, 1]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "latitude,longitude,elevation,timezone\n52.5,13.4,38.0,GMT\n\ntime,v\n"
+        "2020-01-31T23:30,1\n2020-02-01T00:00,2\n2020-02-01T13:30,3\n",
+        "#YY  MM DD hh mm WSPD\n#yr  mo dy hr mn m/s\n"
+        "2020 01 31 23 30 4.1\n2020 02 01 00 00 4.2\n2020 02 01 13 30 4.3\n",
+        "STATIONS_ID;MESS_DATUM;F\n433;202001312330;1\n433;202002010000;2\n433;202002011330;3\n",
+    ],
+    ids=["Open-Meteo", "NDBC", "DWD"],
+)
+def test_a_providers_layout_gives_the_same_times(text):
+    table = Table(text_cells(text, "site.csv"), TableOptions(), is_time_name)
+    assert find_stamps(table).times.tolist() == EXPECTED.tolist()

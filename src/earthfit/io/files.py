@@ -133,8 +133,8 @@ def _files_under(path: Path) -> Iterator[InputFile]:
 def is_litter(name: str) -> bool:
     """Spot what operating systems and spreadsheets leave behind."""
     return any(
-        part.startswith((".", "~$", "__MACOSX")) and part != ".."
-        for part in PurePosixPath(name).parts
+        part.startswith((".", "~$", "__MACOSX")) and part not in (".", "..")
+        for part in name.split("/")
     )
 
 

@@ -53,6 +53,7 @@ def find_layout(
     is_gap = pc.is_in(pc.utf8_lower(starts), pa.array(absent, starts.type))
     comment = pc.and_not(pc.starts_with(starts, "#"), is_gap)
     rows = np.flatnonzero(~comment.to_numpy(zero_copy_only=False))
+    rows = _below_preamble(cells, rows, is_known_name)
     data = _data_rows(cells, rows, absent, is_known_name)
     body = cells.take(data)
     width = int(np.median(body.lengths))
@@ -67,6 +68,15 @@ def find_layout(
     _check_row_lengths(body, len(names) or width, is_last=data[-1] == len(cells) - 1)
     footer = [" ".join(cells.row(row)).strip() for row in rows[rows > data[-1]]]
     return Layout(names or [""] * width, subheader, body, footer)
+
+
+def _below_preamble(cells: Cells, rows: Integers, is_known_name: Callable[[str], bool]) -> Integers:
+    """Pass over a table of one row, such as the site's position, that stands apart at the top."""
+    if len(rows) < 5 or cells.lines[rows[2]] - cells.lines[rows[1]] < 2:
+        return rows
+    names, _, header = map(cells.row, rows[:3])
+    is_header = any(map(is_known_name, header)) and not any(map(_is_value, header))
+    return rows[2:] if is_header and header != names else rows
 
 
 def _is_value(cell: str) -> bool:

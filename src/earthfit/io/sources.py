@@ -76,7 +76,7 @@ class Member:
 
     def read(self) -> bytes:
         content = io.BytesIO()
-        while chunk := self.stream.read(2**20):
+        while chunk := self.stream.read(2**16):
             if content.tell() + len(chunk) > MAX_BYTES:
                 raise too_large(self.name)
             content.write(chunk)

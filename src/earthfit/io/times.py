@@ -23,13 +23,13 @@ from earthfit.zones import zone_of
 _NAMES = {
     "stamp": ("datetime", "timestamp", "validtime", "valid", "time", "时间", "日期时间", "观测时间",
               "资料时间"),
-    "date": ("date", "datum", "yyyymmdd", "day", "日期"),
-    "year": ("year", "yr", "yyyy", "年", "年份"),
+    "date": ("date", "datum", "messdatum", "yyyymmdd", "day", "日期"),
+    "year": ("year", "yr", "yyyy", "yy", "年", "年份"),
     "month": ("month", "mon", "mo", "月", "月份"),
     "day": ("day", "dd", "dy", "日"),
     "doy": ("doy", "dayofyear", "julianday", "jday", "日序"),
     "hour": ("hour", "hr", "hh", "hhmm", "hrmin", "time", "时", "小时", "时次", "时间"),
-    "minute": ("minute", "min", "分", "分钟"),
+    "minute": ("minute", "min", "mn", "分", "分钟"),
     "second": ("second", "sec", "秒"),
 }  # fmt: skip
 _ZONE_WORDS = frozenset(["utc", "gmt", "z", "lst", "local", "bjt", "北京时", "世界时"])
