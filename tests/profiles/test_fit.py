@@ -81,6 +81,16 @@ def test_passing_weather_is_seldom_taken_for_bias():
     assert saved.count("none") >= 9
 
 
+def test_in_a_short_record_a_bias_is_saved_and_passing_weather_is_not():
+    def saved(seed, **world):
+        return fit(simulated_pairs(seed, profiles=1500, days=8, **world), published=False)
+
+    weather = [saved(seed, bias=0, weather=0.5) for seed in range(8)]
+    assert {result.model.name for result in weather} == {"none"}
+    assert any("could be passing weather" in result.finding for result in weather)
+    assert saved(0, weather=0.2).model.name != "none"
+
+
 def test_the_finding_says_when_the_record_is_too_short_to_tell_bias_from_weather(fitted):
     brief = fit(simulated_pairs(profiles=600, days=10), published=False)
     assert ["passing weather" in result.finding for result in (brief, fitted)] == [True, False]
@@ -105,7 +115,7 @@ def test_a_model_must_keep_the_anomaly_and_gain_by_more_than_damping(unbiased, a
         "none": Trial(unbiased, before, 1),
         "forest": Trial(unbiased, (after + 1e-9) * before, kept),
     }
-    assert Verdict.of({"selection": trials, "test": trials}, seed=0).saved == saved
+    assert Verdict.of(unbiased, {"selection": trials, "test": trials}, seed=0).saved == saved
 
 
 def test_the_anomaly_that_is_kept_is_measured(unbiased):

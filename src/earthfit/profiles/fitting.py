@@ -169,7 +169,7 @@ def fit(files: Data | Iterable[Data], *, estimator: Any = None, **options: Any) 
     # More BLAS threads would only change the rounding.
     with threadpool_limits(1, user_api="blas"):
         trials = _hold_trials(pairs, periods, settings, estimator)
-        verdict = Verdict.of(trials, seed=settings.seed)
+        verdict = Verdict.of(pairs, trials, seed=settings.seed)
         model = MODELS[verdict.saved].fit(pairs, settings)
 
     selection, test = (trials[period][verdict.saved] for period in ("selection", "test"))

@@ -10,6 +10,7 @@ from earthfit.language import tr
 from earthfit.profiles.models import LABELS, MODELS, PUBLISHED
 from earthfit.profiles.periods import spans_days
 from earthfit.profiles.scoring import ANOMALY, Trial
+from earthfit.profiles.weather import could_be_weather
 from earthfit.report.wording import capitalised, in_a_row, number
 
 LEAST_KEPT = 0.95
@@ -28,14 +29,19 @@ class Verdict:
         The choice of the selection period alone.
     brief
         A held-out period has too few days to tell a bias from an error that lasts for days.
+    fleeting
+        The record is brief, and passing weather could account for what `selected` removes.
     """
 
     scores: pd.DataFrame
     selected: str
     brief: bool
+    fleeting: bool
 
     @classmethod
-    def of(cls, trials: Mapping[str, Mapping[str, Trial]], *, seed: int) -> Self:
+    def of(
+        cls, pairs: pd.DataFrame, trials: Mapping[str, Mapping[str, Trial]], *, seed: int
+    ) -> Self:
         rows = [
             {"period": period, "model": name, **trial.scores(seed)}
             for period, own in trials.items()
@@ -48,13 +54,19 @@ class Verdict:
         # relative to the signal that is left.
         net = 1 - (1 - rivals[["gain", "lower"]]).div(rivals["anomaly_kept"].clip(upper=1), axis=0)
         gains = net["gain"][net["lower"] > 0]
-        brief = not all(spans_days(trials[name]["none"].pairs) for name in ("selection", "test"))
-        return cls(scores, gains.idxmax() if len(gains) else "none", brief)
+        selected = gains.idxmax() if len(gains) else "none"
+        held_out = [trials[period][selected] for period in ("selection", "test")]
+        brief = not all(spans_days(trial.pairs) for trial in held_out)
+        return cls(scores, selected, brief, brief and could_be_weather(pairs, held_out))
+
+    @property
+    def _confirmed(self) -> bool:
+        return bool(self.scores.loc[("test", self.selected), "lower"] > 0)
 
     @property
     def saved(self) -> str:
         """The selected model, if the test period too shows a gain beyond its interval."""
-        return self.selected if self.scores.loc[("test", self.selected), "lower"] > 0 else "none"
+        return self.selected if self._confirmed and not self.fleeting else "none"
 
     @property
     def sentences(self) -> list[str]:
@@ -64,8 +76,8 @@ class Verdict:
         elif self.brief:
             lines.append(
                 tr(
-                    "So few days cannot tell a lasting bias from passing weather. Fit to two "
-                    "months or more before you correct other periods."
+                    "The record is short, but this bias is larger than the passing weather in it "
+                    "could explain."
                 )
             )
         else:
@@ -95,6 +107,12 @@ class Verdict:
             "gain": percent_gain(tested),
             "kept": self.scores.loc[("selection", self.selected), "anomaly_kept"],
         }
+        if self._confirmed and self.fleeting:
+            return tr(
+                "{model} gains {gain} on the next days, but in so short a record that could be "
+                "passing weather, and no lasting bias. Add pairs from more days.",
+                **values,
+            )
         if self.saved == "none":
             return tr(
                 "{model} won the selection period, but the later period does not confirm it: the "
