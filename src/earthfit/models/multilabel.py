@@ -93,10 +93,10 @@ class Training:
     ) -> list[Network]:
         """Train a network on each set of `rows`."""
         members = list(zip(rows, rng.spawn(len(rows)), strict=True))
-        networks = [self._initial(examples, *member) for member in members]
+        starts = [_in_one_array(self._initial(examples, *member)) for member in members]
         descents = [
-            (Lock(), self._descend(network, self._batches(examples, *member)))
-            for network, member in zip(networks, members, strict=True)
+            (Lock(), self._descend(*start, self._batches(examples, *member)))
+            for start, member in zip(starts, members, strict=True)
         ]
 
         def advance(descent: tuple[Lock, Iterator[None]]) -> None:
@@ -106,21 +106,21 @@ class Training:
 
         # The networks take turns, or the last of five would leave the second core idle.
         run_tasks(advance, descents * _STINTS, jobs=jobs, label="Training")
-        return networks
+        return [network for network, _ in starts]
 
-    def _descend(self, network: Network, batches: Iterator[_Batch]) -> Iterator[None]:
-        """Update the `network` in place, and pause after each step."""
-        first, second = ([np.zeros_like(part) for part in network] for _ in range(2))
+    def _descend(
+        self, network: Network, values: Singles, batches: Iterator[_Batch]
+    ) -> Iterator[None]:
+        """Update the `network`, which is a view of `values`, and pause after each step."""
+        mean, square = np.zeros((2, len(values)), np.float32)
         for step, batch in enumerate(batches, start=1):
             rate = self.rate * min(step / _WARM_UP_STEPS, 1 - (step - 1) / self.steps)
-            unbiased = (1 - 0.99**step) ** 0.5
-            parts = zip(network, _gradient(network, *batch), first, second, strict=True)
-            for part, gradient, mean, square in parts:
-                mean += 0.1 * (gradient - mean)
-                square += 0.01 * (gradient * gradient - square)
-                if part.ndim == 2:
-                    part *= 1 - rate * self.decay
-                part -= rate * unbiased * mean / (np.sqrt(square) + 1e-6)
+            gradient = np.concatenate(_gradient(network, *batch), axis=None)
+            mean += 0.1 * (gradient - mean)
+            square += 0.01 * (gradient * gradient - square)
+            for weights in (network.hidden_weights, network.output_weights):
+                weights *= 1 - rate * self.decay
+            values -= rate * (1 - 0.99**step) ** 0.5 * mean / (np.sqrt(square) + 1e-6)
             yield
 
     def _initial(self, examples: Examples, rows: Integers, rng: np.random.Generator) -> Network:
@@ -158,6 +158,14 @@ class Training:
             units = kept_units[rng.integers(_STORED_DRAWS) :][: self.batch]
             outcomes, weights = examples.weighted(batch)
             yield inputs, outcomes, weights * correction, units
+
+
+def _in_one_array(network: Network) -> tuple[Network, Singles]:
+    """Return a network as views of one array. Fewer, larger operations let threads overlap."""
+    values = np.concatenate(network, axis=None)
+    pieces = np.split(values, np.cumsum([part.size for part in network[:-1]]))
+    views = (piece.reshape(part.shape) for piece, part in zip(pieces, network, strict=True))
+    return Network._make(views), values
 
 
 def _gradient(

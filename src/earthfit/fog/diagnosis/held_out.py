@@ -38,15 +38,15 @@ def cross_validate(
     def fit(task: tuple[Fold, str]) -> Floats:
         return _chances(sample, values, task[1], models[task[1]], task[0][0], options.seed)
 
-    # The quick rules come last, so that no core waits for another's long task.
-    tasks = [(fold, name) for name in models for fold in folds]
-    fitted = fit_all(fit, tasks, options.jobs, "Holding out events")
+    # In this order the SVM, which needs no interpreter, runs beside the models that do.
+    tasks = [(fold, name) for fold in folds for name in models]
+    fitted = iter(fit_all(fit, tasks, options.jobs, "Holding out events"))
     names = ["ensemble", *models, "persistence", "climatology"]
     chances, alarms = (
         {name: np.zeros(len(everything), kind) for name in names} for kind in (float, bool)
     )
-    for number, (train, test) in enumerate(folds):
-        fold = dict(zip(models, fitted[number :: len(folds)], strict=True))
+    for train, test in folds:
+        fold = {name: next(fitted) for name in models}
         fold["ensemble"] = _blend(sample, np.array([fold[name] for name in members]), train)
         fold["climatology"] = np.full(len(everything), sample.dense[train].mean())
         for name, chance in fold.items():
