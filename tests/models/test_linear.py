@@ -27,6 +27,9 @@ def problem():
 
 
 REFERENCES = {
+    linear.least_squares: [LinearRegression()],
+    linear.unit_ridge: [Ridge()],
+    linear.main_components: [make_pipeline(PCA(0.8), LinearRegression())],
     linear.ridge: [Ridge(SIZE * penalty) for penalty in linear.RIDGE_PENALTIES],
     linear.principal_components: [
         make_pipeline(PCA(count), LinearRegression()) for count in linear.PCR_COMPONENTS
@@ -51,6 +54,14 @@ def test_against_scikit_learn(problem, model):
             pipeline = make_pipeline(StandardScaler(), reference).fit(x[kept].T, standard)
             tolerance = 2e-3 if model is linear.elastic_net else 1e-9
             np.testing.assert_allclose(predicted, pipeline.predict(new[kept].T), atol=tolerance)
+
+
+def test_least_squares_with_more_predictors_than_rows(problem):
+    x, y, new = problem
+    predicted = linear.least_squares(Training(x[:, :12], y[:1, :12], new, Screen(1.0)))
+    standard = (y[0, :12] - y[0, :12].mean()) / y[0, :12].std()
+    reference = make_pipeline(StandardScaler(), LinearRegression()).fit(x[:, :12].T, standard)
+    np.testing.assert_allclose(predicted[0, 0], reference.predict(new.T), atol=1e-9)
 
 
 def test_the_composite_has_the_variance_and_sign_of_the_target(problem):

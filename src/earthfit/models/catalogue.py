@@ -14,7 +14,8 @@ from earthfit.models.forest import SmallForest
 from earthfit.models.screening import Training
 from earthfit.parallel import usable_cores
 
-# CatBoost can crash the process when two threads fit at once.
+# CatBoost can crash the process when two threads fit at once. It also takes the interpreter's lock
+# at every step, so the models beside it should spend little time in Python.
 _CATBOOST = threading.Lock()
 # Its steps are too short here to keep more threads busy.
 _MOST_CATBOOST_THREADS = 8
@@ -64,16 +65,13 @@ def published_models(seed: int, jobs: int | None = 1) -> dict[str, Model]:
 
     CatBoost is fitted for one caller at a time, but on `jobs` threads, which change no result.
     """
-    from sklearn.decomposition import PCA
-    from sklearn.linear_model import LinearRegression, Ridge
-    from sklearn.pipeline import make_pipeline
     from sklearn.svm import SVR
 
     threads = min(jobs or usable_cores(), _MOST_CATBOOST_THREADS)
     return {
-        "ols": from_estimator(LinearRegression()),
-        "pcr": from_estimator(make_pipeline(PCA(0.8, svd_solver="full"), LinearRegression())),
-        "ridge": from_estimator(Ridge(alpha=1.0)),
+        "ols": linear.least_squares,
+        "pcr": linear.main_components,
+        "ridge": linear.unit_ridge,
         "svr": from_estimator(SVR()),
         "random_forest": from_forest(SmallForest(extra=False, random_state=seed)),
         "extra_trees": from_forest(SmallForest(random_state=seed)),

@@ -3,6 +3,8 @@
 Each takes a `Training` and returns standardised predictions (target, setting, new row).
 """
 
+from collections.abc import Callable
+
 import numpy as np
 from scipy.special import softmax
 
@@ -11,6 +13,7 @@ from earthfit.models._kernels import elastic_net_path
 from earthfit.models.screening import Training
 
 PCR_COMPONENTS = (1, 2, 3, 5)
+MAIN_SHARE = 0.8
 PLS_COMPONENTS = 3
 RIDGE_PENALTIES = (3.0, 1.0, 0.3, 0.03)
 ELASTIC_NET_PENALTIES = (0.4, 0.2, 0.1, 0.02)
@@ -67,6 +70,34 @@ def elastic_net(training: Training) -> Floats:
     slopes = np.zeros((len(training.y), len(penalties), moments.moment.shape[-1]))
     elastic_net_path(moments.gram, moments.moment, training.widths, l1, l2, slopes)
     return slopes @ training.kept_new
+
+
+def least_squares(training: Training) -> Floats:
+    """Ordinary least squares; the shortest solution, where there are more predictors than rows."""
+    return _damped(training, lambda power: _ratio(np.ones_like(power), power))
+
+
+def unit_ridge(training: Training) -> Floats:
+    """Ridge regression with scikit-learn's default alpha of 1."""
+    return _damped(training, lambda power: 1 / (power + 1))
+
+
+def main_components(training: Training) -> Floats:
+    """Regress on the fewest principal components that hold `MAIN_SHARE` of the variance."""
+
+    def inverse(power: Floats) -> Floats:
+        before = power.cumsum(axis=-1) - power
+        return _ratio(1.0 * (before <= MAIN_SHARE * power.sum(axis=-1, keepdims=True)), power)
+
+    return _damped(training, inverse)
+
+
+def _damped(training: Training, inverse: Callable[[Floats], Floats]) -> Floats:
+    """Regress on each component, with `inverse` in place of one over its sum of squares."""
+    # Unlike the Gram matrix, this stays small with thousands of predictors.
+    axes, sizes, scores = np.linalg.svd(training.kept, full_matrices=False)
+    slopes = inverse(sizes**2) * sizes * np.vecdot(scores, training.y[:, None])
+    return slopes[:, None] @ axes.mT @ training.kept_new
 
 
 def network_components(training: Training) -> Floats:
