@@ -49,6 +49,33 @@ def test_a_gap_gives_no_weight_to_the_speed_before_it(turbine):
     assert not any("step changes" in note for note in result.assumptions)
 
 
+@pytest.mark.parametrize("empty_cells", [False, True])
+def test_sparse_nights_weigh_as_much_as_days(turbine, empty_cells):
+    table = record(2001, 2001, "h", 8).iloc[:, :1]
+    day = table.index.hour.isin(range(6, 18))
+    reports = table.mul(1 + day, axis=0)[day | (table.index.hour % 3 == 0)]
+    given = reports.reindex(table.index) if empty_cells else reports
+    found = wind.resource(given.reset_index(), turbine, hub_height=80)
+    truth = reports.reindex(table.index).interpolate().iloc[:, 0].mean()
+    assert found.summary["mean_speed"] == pytest.approx(truth, rel=1e-3)
+    assert empty_cells or any("(hourly, 3-hour)" in note for note in found.assumptions)
+    assert "part of the day" not in found.finding
+
+
+def test_a_record_without_nights_says_so(turbine):
+    table = record(2001, 2001, "h", 8).between_time("06:00", "18:00")
+    found = wind.resource(table.reset_index(), turbine, hub_height=80)
+    assert found.summary["mean_speed"] == pytest.approx(table.iloc[:, 0].mean(), rel=1e-3)
+    assert "lack part of the day" in found.finding
+
+
+@pytest.mark.parametrize(("step", "share"), [("D", 0.4), ("h", 0.03)])
+def test_gaps_do_not_make_values_into_longer_means(turbine, step, share):
+    table = record(2001, 2003, step, 8).sample(frac=share, random_state=0).sort_index()
+    summary = wind.resource(table.reset_index(), turbine).summary
+    assert (summary["count"], summary["daily_means"]) == (len(table), step == "D")
+
+
 @pytest.mark.parametrize("step", ["D", "12h"])
 def test_a_reference_whose_step_changes_is_used_whole(project, point, step):
     def dataset(table, **attrs):

@@ -24,12 +24,15 @@ from earthfit.wind.readers.sources import Sources
 from earthfit.wind.records.cf import described, on_places
 from earthfit.wind.records.chunks import Signal, Summary, over_targets
 from earthfit.wind.records.places import Places
-from earthfit.wind.records.series import SEASONS, season_of, span_of, within
+from earthfit.wind.records.series import DAY, SEASONS, season_of, span_of, within
 
 _FASTEST_BIN = 40
 _SEASON_DAYS = np.array([90.25, 92, 92, 91])
 _EVEN = 0.9
 """The least ratio between two seasons' shares of the data at which the year is fitted as one."""
+_LOPSIDED = 0.4
+"""The mean of the data's times, as points on a 24-hour dial: 0 if all hours count alike, and 0.6
+for daylight alone."""
 
 
 @ResourceOptions.job
@@ -129,7 +132,7 @@ def _assess(site: Site, wind: Wind, period: str, speeds: np.ndarray, density: Fl
     }
     found = {name: values[:, 0] for name, values in found.items()}
     series = _without_a_fit(site.turbine, speeds[:, 0], wind.signal, lift[:, 0], density[:, 0])
-    return found | series | {name: fit[name] for name in ("flat", "used", "speed")}
+    return found | series | {name: fit[name] for name in ("flat", "used", "speed", "steadiness")}
 
 
 def _without_a_fit(
@@ -145,7 +148,9 @@ def _without_a_fit(
         np.copyto(power, own, where=known & (curves == index)[:, seasons])
     bins = np.fmin(at_hub, _FASTEST_BIN - 1).astype(np.uint8)
     counts = np.array([np.bincount(*own, _FASTEST_BIN) for own in zip(bins, weights, strict=True)])
+    dial = np.exp(2j * np.pi * (signal.ticks % DAY) / DAY) * (signal.step < DAY)
     return {
+        "lopsided": ratio(np.hypot(weights @ dial.real, weights @ dial.imag), weights.sum(axis=1)),
         "series_power": season_means(power, signal.ticks, weights),
         "histogram": ratio(counts, counts.sum(axis=1, keepdims=True)),
     }
@@ -169,4 +174,6 @@ def _complete(found: Summary, turbine: Turbine, notes: list[str]) -> list[str]:
     found["capacity_factor"], found["energy"] = power / turbine.rated, power * hours / 1000
     found["energy"][~whole_year, 4] = np.nan
     partial = mark("The data lack a season, so they do not stand for a year.")
-    return [] if whole_year.any() else [tr(partial)]
+    by_day = mark("The data lack part of the day, whose wind may differ.")
+    lacking = {partial: not whole_year.any(), by_day: (found["lopsided"] > _LOPSIDED).any()}
+    return [tr(caution) for caution, holds in lacking.items() if holds]

@@ -53,7 +53,8 @@ class Site:
         found = {name: np.stack([fit[name] for fit in fits], axis=1) for name in fits[0]}
         used = np.count_nonzero(np.isfinite(speeds[:, 0]), axis=1).astype(float)
         speed = np.nan_to_num(found["mean"][:, 0, 4])
-        return found | {"flat": flat[:, 0], "used": used, "speed": speed}
+        steadiness = np.nan_to_num(found["shape"][:, 0, 4])
+        return found | {"flat": flat[:, 0], "used": used, "speed": speed, "steadiness": steadiness}
 
     def shear(self, *measured: Floats) -> Floats:
         """Take the first exponent that is known, then the user's, then the usual one."""

@@ -14,6 +14,9 @@ _WINDIEST = 20
 """A mean speed, in m/s, that hardly any place on Earth has."""
 _WINDY_SEA, _SEA_SHEAR = 10, 0.1
 """A year's mean in m/s at 10 m that few seas pass, and its growth with height."""
+_WINDIEST_SEA, _STEADY = 12, 1.7
+"""The Southern Ocean's mean, or one at a hub, and the least Weibull shape that goes with it. Calm
+sites in km/h reach the same numbers, but mostly with a lower shape."""
 _STORMY_SPELL = 0.5
 """By this share a short record may be windier than its year."""
 _BREEZY = 4
@@ -29,7 +32,8 @@ def review_speeds(wind: Wind, fit: Summary, notes: list[str]) -> None:
     member, filled = wind.member, fit["used"] > 0
     if not filled.any():
         return
-    _require_likely_unit(wind, float(np.median(fit["speed"][filled])))
+    typical = (float(np.median(fit[name][filled])) for name in ("speed", "steadiness", "used"))
+    _require_likely_unit(wind, *typical)
     if lacking := len(wind.signal.ticks) - fit["used"][filled].min():
         note = mark(
             "{member}: speeds are missing or impossible at up to {count:,.0f} of its {total:,} "
@@ -45,10 +49,16 @@ def review_speeds(wind: Wind, fit: Summary, notes: list[str]) -> None:
 
 
 def require_one_unit(scales: Mapping[Wind, float]) -> None:
-    """Refuse a source without a unit whose Weibull scale at the hub dwarfs that of the others."""
+    """Refuse a file without a unit whose Weibull scale at the hub dwarfs that of the others."""
     stated = [scale for wind, scale in scales.items() if not wind.unit_guessed]
-    for wind, scale in scales.items():
-        if stated and wind.unit_guessed and (factor := scale / np.median(stated)) > _LEAST_FACTOR:
+    # The members in one table share a unit, however windy one of them is.
+    files: dict[str, list[Wind]] = {}
+    for wind in scales:
+        if stated and wind.unit_guessed:
+            files.setdefault(wind.signal.fields[0].source, []).append(wind)
+    for wind, *others in files.values():
+        factor = np.median([scales[own] for own in (wind, *others)]) / np.median(stated)
+        if factor > _LEAST_FACTOR:
             raise InputError(
                 f"The speed of {wind.member} has no unit, and is {factor:.1f} times that of the "
                 f"other sources, which suggests another unit. {_ADVICE}{_height_advice(wind)}"
@@ -69,7 +79,7 @@ def cautions(definition: Definition, winds: Sequence[Wind]) -> list[str]:
     return found
 
 
-def _require_likely_unit(wind: Wind, mean: float) -> None:
+def _require_likely_unit(wind: Wind, mean: float, shape: float, steps: float) -> None:
     if mean > _WINDIEST and any(field.unit_from != "user" for field in wind.signal.fields):
         raise InputError(
             f"The mean speed of {wind.member} is {mean:.3g} m/s, which suggests another unit. "
@@ -78,8 +88,9 @@ def _require_likely_unit(wind: Wind, mean: float) -> None:
     if not wind.unit_guessed:
         return
     near_ground = mean * (STANDARD_HEIGHT / wind.height) ** _SEA_SHEAR
-    years = wind.signal.read_durations.sum() / (365 * DAY)
-    if near_ground > _WINDY_SEA * (1 + _STORMY_SPELL * max(1 - years, 0)):
+    years = steps / len(wind.signal.ticks) * wind.signal.read_durations.sum() / (365 * DAY)
+    windiest = _WINDIEST_SEA if shape > _STEADY else _WINDY_SEA
+    if near_ground > windiest * (1 + _STORMY_SPELL * max(1 - years, 0)):
         sign = f"a mean of {mean:.3g} at {wind.height:g} m"
     elif near_ground > _BREEZY and all(map(_is_coarse, wind.signal.fields)):
         sign = f"a mean of {mean:.3g} in steps of 1 or more"

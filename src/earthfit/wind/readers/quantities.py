@@ -49,8 +49,9 @@ _SPEED_UNITS = {
         "kt": "knots?|kts?|kn|sknt|knoten|noeuds|nudos",
         "km/h": "km[/_p]?hr?|kph|公里/小时|千米/小时",
         "mph": "mph|miles per hour",
-        "m/s": r"(?<!0[.,]1 )(?:m/s(?:ec)?|mps|m s-1|met(?:re|er)s per second|米/秒)",
-        "0.1 m/s": r"0[.,]1 m/s",
+        "m/s": r"(?<!0[.,]1 )(?<!0[.,]1)(?<!1/10 )"
+        "(?:m/s(?:ec)?|mps|m s-1|met(?:re|er)s per second|米/秒)",
+        "0.1 m/s": r"(?:0[.,]1 ?|1/10 )(?:m/s|米/秒)",
     }.items()
 }
 _IN_METRES_PER_SECOND = re.compile(r"(?i)sfcwind(adjust)?|[uv]as|[uv]a\d+m|(u|v|si)(10|100|200)")

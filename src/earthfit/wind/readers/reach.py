@@ -58,7 +58,7 @@ def note_joins(signal: Signal, member: Member, notes: list[str]) -> None:
 def _steps(signal: Signal) -> list[int]:
     """Return the time steps that each fill a noticeable part of a record, to the minute."""
     minutes = np.round(signal.read_durations / 60).astype(int)
-    time = (
-        np.bincount(minutes, signal.read_durations) if signal.parts[0].step < DAY else np.zeros(0)
-    )
+    # A value at the edge of a pause counts for a part of it, which is no step of the record.
+    whole = signal.read_durations * (signal.read_durations == np.diff(signal.read_ticks, append=0))
+    time = np.bincount(minutes, whole) if signal.parts[0].step < DAY else np.zeros(0)
     return (60 * np.flatnonzero(time > 0.02 * time.sum())).tolist()

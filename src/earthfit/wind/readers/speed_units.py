@@ -14,6 +14,12 @@ from earthfit.wind.readers.quantities import recognise, speed_units_in
 _TITLE_ROWS = 60
 _OF_WIND = re.compile(r"(?i)wind|gust|风速")
 _OF_UNITS = re.compile(r"(?i)(?<![a-z])(?:units?|einheit|unité|unidad(?:es)?)(?![a-z])|单位")
+_GUSTS = re.compile(r"(?i)(?<!and )gust")
+_ASIDE = re.compile(
+    r"(?i)(?P<tenths>(?:(?:\bin|units?|单位)\W+|[(\[])(?:0[.,]1|1/10))"
+    r"|(?:\bfrom |(?<![\w.])[\d.]*\d ?)(?:k[mnpt]|m/s|mp[hs]|米/秒)[\w/]*"
+)
+"""A former unit, or an amount such as a sensor's accuracy. But "in 0.1 m/s" gives a unit."""
 _CONVENTIONS = {
     # A column, another that the provider writes beside it, and their unit.
     "wspd": ("wpgt", "km/h"),  # Meteostat
@@ -28,7 +34,8 @@ def implied_unit(table: Table, cells: Cells, column: int) -> str:
     beside, usual = _CONVENTIONS.get(key(name), ("", ""))
     if usual and table.find([beside]) is None:
         usual = ""
-    said = _in_columns_of_units(table) or _in_titles(table, cells, name) or {usual} - {""}
+    notes = _notes(table, cells)
+    said = _in_columns_of_units(table) or _in_notes(notes, name) or {usual} - {""}
     if len(said) == 1:
         (unit,) = said
         note = tr(
@@ -36,7 +43,7 @@ def implied_unit(table: Table, cells: Cells, column: int) -> str:
         )
         table.assume(note)
         return unit
-    rivals = said or _of_other_winds(table) - {"m/s"}
+    rivals = said or _of_other_winds(table, notes) - {"m/s"}
     if rivals:
         raise InputError(
             f"{table.name}: {name} has no unit, and the file speaks of {in_a_row(sorted(rivals))}. "
@@ -50,21 +57,26 @@ def _in_columns_of_units(table: Table) -> set[str]:
     return {unit for c in columns for text in set(table.text(c)) for unit in speed_units_in(text)}
 
 
-def _in_titles(table: Table, cells: Cells, name: str) -> set[str]:
-    """Search the text around the table: the lines that name the column, or else the wind."""
+def _notes(table: Table, cells: Cells) -> list[str]:
+    """Return the lines around the table, without their asides."""
     header, lines = [key(own) for own in table.names if key(own)], []
     for row in map(cells.row, range(min(len(cells), _TITLE_ROWS))):
         if [key(cell) for cell in row if key(cell)] == header:
             break
         lines.append(" ".join(row))
-    lines += table.footer
+    return [_ASIDE.sub(r"\g<tenths>", line) for line in [*lines, *table.footer]]
+
+
+def _in_notes(notes: list[str], name: str) -> set[str]:
+    """Search the lines that name the column, or else the wind, up to any word of gusts."""
+    lines = [_GUSTS.split(line)[0] for line in notes]
     own = [line for line in lines if name and key(name) in [*words(line), *map(key, line.split())]]
     general = [line for line in lines if _OF_WIND.search(line) or _OF_UNITS.search(line)]
     return speed_units_in(" ".join(own)) or speed_units_in(" ".join(general))
 
 
-def _of_other_winds(table: Table) -> set[str]:
-    return {
+def _of_other_winds(table: Table, notes: list[str]) -> set[str]:
+    return speed_units_in(" ".join(filter(_GUSTS.search, notes))) | {
         unit
         for column, name in enumerate(table.names)
         if _OF_WIND.search(name) or recognise(name)[0] == "speed"

@@ -25,6 +25,8 @@ SEASONS = ("DJF", "MAM", "JJA", "SON", "ALL")
 
 _NEIGHBOURS = 101
 """The steps whose median is the local step. A coarser stretch of half as many counts as gaps."""
+_LONGEST_ROUND = 6 * 3600
+"""A longer pause is a gap, even if it comes every day."""
 
 
 def ticks_of(year: ArrayLike, month: ArrayLike, day: ArrayLike, second: ArrayLike) -> Integers:
@@ -76,7 +78,8 @@ def coverage(time: Floats, period: str, step: int) -> Floats:
 def durations_of(ticks: Integers, step: int) -> Floats:
     """Return the time that each tick stands for: up to the next, but not across a gap.
 
-    So a year of 10-minute steps weighs no more than a year of hourly ones.
+    So a year of 10-minute steps weighs no more than a year of hourly ones, and a night of
+    three-hourly reports as much as a day of hourly ones.
 
     >>> hours = np.delete(np.r_[:300:3, 300:400], [20, 150])
     >>> np.unique_counts(durations_of(3600 * hours, 3600) / 3600)
@@ -88,7 +91,12 @@ def durations_of(ticks: Integers, step: int) -> Floats:
     from scipy.ndimage import median_filter
 
     steps = np.append(steps, steps[-1])
-    return np.minimum(median_filter(steps, _NEIGHBOURS), steps).clip(max=DAY).astype(float)
+    own = np.minimum(median_filter(steps, _NEIGHBOURS), steps).clip(max=DAY)
+    by_clock, scheduled = np.argsort(ticks % DAY, kind="stable"), np.empty_like(steps)
+    scheduled[by_clock] = median_filter(steps[by_clock], _NEIGHBOURS)
+    pause = np.where(scheduled <= _LONGEST_ROUND, np.minimum(scheduled, steps) - own, 0).clip(min=0)
+    # Given to its start alone, a pause of every night would favour the evening's wind.
+    return own + (pause + np.append(0, pause[:-1])) / 2
 
 
 def span_of(ticks: Integers) -> str:
@@ -110,8 +118,11 @@ def spans_of(ticks: Integers) -> str:
 
 def step_of(ticks: Integers) -> int:
     """Return the usual step, with all that is near a day, a month or a year made exactly so."""
-    steps = np.diff(np.unique(ticks))
-    step = int(np.sort(steps)[(len(steps) - 1) // 2]) if len(steps) else 0
+    steps = np.sort(np.diff(np.unique(ticks)))
+    step = int(steps[(len(steps) - 1) // 2]) if len(steps) else 0
+    if step >= 0.85 * DAY:
+        # A step this long is taken for a mean's length, which gaps must not stretch.
+        step = int(steps[len(steps) // 10])
     return next((unit for unit in (DAY, MONTH, YEAR) if 0.85 <= step / unit <= 1.15), step)
 
 
