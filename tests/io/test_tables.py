@@ -221,3 +221,11 @@ def test_commas_inside_the_cells_do_not_outvote_the_headers_separator():
 def test_cutting_text_in_blocks_changes_nothing(monkeypatch):
     monkeypatch.setattr(cells, "_BLOCK_CHARACTERS", 7)
     pd.testing.assert_frame_equal(numbers(read(CLEAN)), FRAME.astype(float))
+
+
+def test_a_title_with_a_comma_is_not_the_header_of_two_columns():
+    text = "Speed at the mast, checked\ntime,speed\n2020-01-01,3\n2020-01-02,4\n"
+    table = Table(
+        text_cells(text, "mast.csv"), TableOptions(), lambda n: n.lower().startswith(("ti", "sp"))
+    )
+    assert table.names == ["time", "speed"]

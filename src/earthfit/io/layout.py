@@ -15,6 +15,7 @@ from earthfit.io.numbers import looks_numeric
 from earthfit.io.text import key
 
 _SAMPLE_COLUMNS = 40
+_NARROW = 3
 _TOTALS = frozenset(["total", "sum", "mean", "average", "合计", "平均"])
 
 
@@ -150,13 +151,15 @@ def _header_position(
 ) -> int | None:
     """Prefer a row as wide as the data, then one with a known name, then the highest of a run."""
 
-    def merit(position: int) -> tuple[bool, int, bool, int]:
+    def merit(position: int) -> tuple[bool, int, int, int]:
         row = above[position]
         named = sum(map(bool, row))
-        known = any(map(is_known_name, row))
+        known = sum(map(is_known_name, row))
+        # A title with a comma or two is as wide as a narrow table, but has fewer known names.
+        known = known if width <= _NARROW else min(known, 1)
         fits = named >= filled - 1 and not any(row[width:])
         # Units follow their header, and may repeat its words: year above "yr AD".
-        return fits and known, min(named, width) * fits, known, -position if known else position
+        return fits and known > 0, min(named, width) * fits, known, -position if known else position
 
     best = max(range(len(above)), key=merit, default=None)
     if best is None or (not merit(best)[2] and merit(best)[1] < 2):
