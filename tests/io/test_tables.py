@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from earthfit import InputError
 from earthfit.io import cells
+from earthfit.io.cells import text_cells
 from earthfit.io.numbers import find_missing_codes
 from earthfit.io.sources import Source
 from earthfit.io.tables import Table

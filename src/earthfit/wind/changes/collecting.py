@@ -146,5 +146,6 @@ class Collector:
         if not np.isfinite(error).any():
             raise InputError(
                 f"--reference has too little data in {self.periods[0]}: it needs three years, and "
-                f"{self.options.min_coverage:.0%} of a season. Change --present or --min-coverage."
+                f"{self.options.min_coverage:.0%} of a season. Beside daily sources, only days "
+                "with 18 hours of data count. Change --present or --min-coverage."
             )
