@@ -113,6 +113,43 @@ def test_nights_that_turn_negative_with_the_cold_are_accepted(dormant):
     np.testing.assert_allclose(read(files)["nee"], dormant["nee"])
 
 
+def test_a_cold_spell_on_an_open_path_is_no_reversal(dormant):
+    dormant = dormant[["nee", "rg"]].assign(ta=0.0)
+    dormant.loc["2021-02-01":"2021-02-10", ["nee", "ta"]] -= [0.9, 10]
+    np.testing.assert_allclose(read(dormant)["nee"], dormant["nee"])
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_the_summer_shows_the_sign_where_most_nights_are_negative(measured, sign):
+    warmth = np.clip(3 - abs(measured.index.day_of_year - 190) / 30, 0, 1)
+    winter = np.random.default_rng(0).normal(-0.6, 0.5, len(measured)) - measured["rg"] / 200
+    nee = warmth * measured["nee"] + (1 - warmth) * winter
+    assert nee[measured["rg"] == 0].median() < 0
+    np.testing.assert_allclose(read(measured.assign(nee=sign * nee))["nee"], nee)
+
+
+def test_a_pulse_after_tillage_or_rain_is_no_other_unit(dormant):
+    dormant.loc["2021-02-01":, "nee"] += 12
+    np.testing.assert_allclose(read(dormant)["nee"], dormant["nee"])
+
+
+def test_alkaline_soil_takes_up_by_night_for_a_season(measured):
+    dryness = np.clip(2 - abs(measured.index.day_of_year - 60) / 45, 0, 1) ** 0.1
+    soil = np.random.default_rng(0).normal(-0.45, 0.3, len(measured)) + measured["rg"] / 300
+    nee = dryness * soil + (1 - dryness) * measured["nee"]
+    np.testing.assert_allclose(read(measured.assign(nee=nee))["nee"], nee)
+
+
+@pytest.mark.parametrize(("night", "per_watt"), [(-0.5, 1 / 400), (-2.5, 0)], ids=["soil", "lake"])
+def test_a_weak_uptake_by_night_is_not_reversed_unasked(measured, summer, night, per_watt):
+    noise = np.random.default_rng(0).normal(0, 0.8, len(summer))
+    weak = summer.assign(nee=0 * summer["nee"] + night + per_watt * summer["rg"] + noise)
+    for files in (weak, [weak, measured.loc["2021-09"]]):
+        with pytest.raises(InputError, match="--uptake negative if it is right"):
+            inspect(files)
+    np.testing.assert_allclose(read(weak, uptake="negative")["nee"], weak["nee"])
+
+
 def test_what_is_ambiguous_stops(summer):
     in_mg = summer.assign(nee=summer["nee"] * 0.04401)
     with pytest.raises(InputError, match='--unit nee="mg CO2 m-2 s-1"'):

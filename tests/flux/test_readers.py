@@ -191,6 +191,12 @@ def test_flags_of_filling_need_not_reach_three(summer):
     assert read(summer.assign(nee=noisy, NEE_qc=flags))["nee"].notna().all()
 
 
+def test_quiet_nights_of_middling_quality_are_not_fills(summer):
+    dark = summer["rg"] == 0
+    nee = np.random.default_rng(0).normal(3 - summer["rg"] / 40, np.where(dark, 0.3, 3))
+    np.testing.assert_allclose(read(summer.assign(nee=nee, NEE_qc=dark * 1))["nee"], nee)
+
+
 def test_a_filled_flux_without_flags_is_refused(summer, quick):
     with pytest.raises(InputError, match=r"no measured NEE.*NEE_PI_F: filled before"):
         quick(network_table(summer.fillna(1), {"nee": "NEE_PI_F", "ta": "TA"}))

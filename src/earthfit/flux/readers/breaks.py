@@ -18,6 +18,7 @@ _REACH = pd.Timedelta(days=30)
 _MIRRORS = ((10, 17, 0.15), (5, 10, 0.5))
 # Milligrams are 23 times smaller than micromoles, and grams of carbon in a half-hour 46 times.
 _JUMP = 12
+_COLDER = 4.0
 
 
 def refuse_breaks(
@@ -26,19 +27,21 @@ def refuse_breaks(
     """Stop if a stretch of the finished `table` cannot be right. What the user gave stands."""
     table = table.reindex(columns=["ta", "rh", "vpd", "rg", "nee"])
     hours = (table.index.hour + table.index.minute / 60).to_numpy()
-    night, day = (table["nee"].where(rows) for rows in night_and_day(table["rg"].to_numpy(), hours))
+    nee = table["nee"]
+    night, day = (nee.where(rows) for rows in night_and_day(table["rg"].to_numpy(), hours))
     for name, suspect in _weather_suspects(table, step).items():
         if suspect.any() and name not in units:
             raise _break(f"In {suspect.idxmax()}", name, "unit", "than in the rest of the record")
-    sizes, signs = _daily(table["nee"].abs()), _daily(night)
+    # Tillage, rain or a thaw can multiply the flux overnight, but a unit multiplies its noise too.
+    sizes = [_daily(abs(each)) for each in (nee, nee.dropna().diff().diff())]
+    nights = _daily(night)
+    warmth = _daily(table["ta"]).reindex(nights.index)
     for seam, place in _seams(table.index, pieces).items():
-        if units.isdisjoint(CARBON) and _jumps(*_either_side(sizes, seam)):
+        if units.isdisjoint(CARBON) and all(_jumps(*_either_side(s, seam)) for s in sizes):
             raise _break(place, "nee", "unit", "than just before")
-        if not uptake and _is_mirrored(*_either_side(signs, seam)):
+        if not uptake and _is_mirrored(_either_side(nights, seam), _either_side(warmth, seam)):
             raise _break(place, "nee", "sign", "than just before, to judge by the nights")
-    # No ecosystem takes up by night and releases by day. Of few rows, most must show it.
-    suspect = (_monthly(night, step, days=2) < -0.3) & (_monthly(day, step, days=2) > 0.3)
-    suspect |= (_monthly(night, step, 0.75, 0.2) < -0.3) & (_monthly(day, step, 0.25, 1) > 0.3)
+    suspect = _reversed_months(night, day, step)
     if suspect.any() and not uptake:
         raise _break(f"In {suspect.idxmax()}", "nee", "sign", "than in the rest of the record")
 
@@ -69,6 +72,16 @@ def _weather_suspects(table: pd.DataFrame, step: int) -> dict[str, pd.Series]:
     }
 
 
+def _reversed_months(night: pd.Series, day: pd.Series, step: int) -> pd.Series:
+    """Mark the months that take up by night and release by day. Of few rows, most must show it."""
+    usual = np.minimum(-_monthly(night, step, days=2), _monthly(day, step, days=2))
+    most = np.minimum(-_monthly(night, step, 0.75, 0.2), _monthly(day, step, 0.25, 1))
+    # Alkaline soil does so too, but weakly, and for a season.
+    is_negative = _monthly(night, step, days=2) < 0
+    is_season = is_negative.shift(1, fill_value=False) | is_negative.shift(-1, fill_value=False)
+    return np.fmax(usual, most) > np.where(is_season, 1, 0.3)
+
+
 def _seams(ends: pd.DatetimeIndex, pieces: Sequence[Piece]) -> dict[pd.Timestamp, str]:
     """Name the days on which a file begins, or a month, since files may have been joined before.
 
@@ -97,11 +110,9 @@ def _either_side(daily: pd.Series, seam: pd.Timestamp) -> tuple[Floats, Floats]:
     return values[first:middle][::-1], values[middle:last]
 
 
-def _is_mirrored(before: Floats, after: Floats) -> bool:
-    """Tell whether the nights change their sign at once, and keep their size.
-
-    An analyser that warms itself also gives negative nights, but they come gradually with the cold.
-    """
+def _is_mirrored(by_night: tuple[Floats, Floats], warmth: tuple[Floats, Floats]) -> bool:
+    """Tell whether the nights change their sign at once, and keep their size."""
+    before, after = by_night
     for nights, agreeing, least in _MIRRORS:
         if min(len(before), len(after)) < nights:
             continue
@@ -109,8 +120,12 @@ def _is_mirrored(before: Floats, after: Floats) -> bool:
         levels = np.median(sides, axis=1)
         weak, strong = np.sort(abs(levels))
         is_clear = np.sum(sides * levels[:, None] > 0) >= agreeing and weak > max(least, strong / 3)
-        if is_clear and levels.prod() < 0:
-            return True
+        # Nights that drift through zero are weakest where they cross it.
+        nearest = np.median(sides[:, : nights // 3], axis=1)
+        if is_clear and levels.prod() < 0 and np.min(nearest / levels) > 0.25:
+            negative, positive = (warmth[side][:nights].mean() for side in levels.argsort())
+            # In a frost, an open-path analyser warms itself and gives weakly negative nights.
+            return not (negative < min(0, positive - _COLDER) and strong < 1)
     return False
 
 

@@ -15,6 +15,7 @@ from earthfit.language import mark, tr
 _FEWEST = 6
 _SURE = 4.0
 _STRONG = 4.0
+_SWING, _ACTIVE_DAYS = 2.0, 20
 _CLOSELY = 0.2
 _STORAGE_NEEDED = 0.8
 _NO_STORAGE = mark("There is no storage term, so NEE is the CO2 flux alone.")
@@ -33,15 +34,14 @@ def uptake_sign(flux: pd.Series, own: pd.DataFrame, light: Floats, hours: Floats
     Ecosystems and cities alike release CO2 at night. `own` is the flux's own table.
     """
     night, day = _by_night_and_day(flux, light, hours)
-    leaning = _leaning(night)
-    if leaning > _SURE:
+    if _leaning(night) > _SURE:
         return -1
+    # A lake or an alkaline soil looks reversed too, but its flux is weak.
+    if reversed_flux(flux, light, hours) > _STRONG:
+        return 1
     if len(night) >= _FEWEST and len(day) >= _FEWEST:
-        by_night, by_day = np.median(night), np.quantile(day, [0.1, 0.9])
-        # A dormant site, or an analyser that warms itself, can be a little negative all day.
-        if leaning < -_SURE and (by_night < -2 or (by_night < -0.2 and by_day[1] > -2 * by_night)):
-            return 1
-        if by_day[0] < -3 * _STRONG and np.median(day) < min(by_night, 0) - _STRONG:
+        is_lower = np.median(day) < min(np.median(night), 0) - _STRONG
+        if is_lower and np.quantile(day, 0.1) < -3 * _STRONG:
             return -1
     if len(night) < _FEWEST and _follows_light(flux.to_numpy(), light) < -_CLOSELY:
         return -1
@@ -52,6 +52,16 @@ def uptake_sign(flux: pd.Series, own: pd.DataFrame, light: Floats, hours: Floats
             agreement = np.corrcoef(balance[both], flux[both])[0, 1]
             return -int(np.sign(agreement)) if abs(agreement) > 0.9 else 0
     return 0
+
+
+def reversed_flux(flux: pd.Series, light: Floats, hours: Floats) -> float:
+    """Return the size of a flux that looks reversed, and 0 for any other."""
+    night, day = _by_night_and_day(flux, light, hours)
+    if len(day) < _FEWEST or _leaning(night) >= -_SURE:
+        return 0
+    uptake, release = -np.median(night), np.quantile(day, 0.9)
+    # A dormant site, or an analyser that warms itself, can be a little negative all day.
+    return max(uptake, release) if uptake > 2 or release > 2 * uptake > 0.4 else 0
 
 
 def refuse_doubtful_sign(flux: pd.Series, light: Floats, hours: Floats, place: str) -> None:
@@ -99,7 +109,17 @@ def night_and_day(light: Floats, hours: Floats) -> tuple[Mask, Mask]:
 
 
 def _by_night_and_day(flux: pd.Series, light: Floats, hours: Floats) -> list[Floats]:
-    return [flux[rows].dropna().to_numpy() for rows in night_and_day(light, hours)]
+    """Return the values of the days that swing through zero, if there are weeks of them, or all.
+
+    Those days show the sign even where a long winter has more nights, and negative ones.
+    """
+    dates = flux.index.floor("D")
+    halves = [flux.where(rows) for rows in night_and_day(light, hours)]
+    night, day = (half.groupby(dates).transform("median") for half in halves)
+    is_active = (night * day < 0) & (abs(day - night) > _SWING)
+    if dates[is_active].nunique() >= _ACTIVE_DAYS:
+        halves = [half[is_active] for half in halves]
+    return [half.dropna().to_numpy() for half in halves]
 
 
 def misalignment(flux: Floats, light: Floats, per_day: int) -> int:

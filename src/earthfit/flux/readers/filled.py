@@ -44,10 +44,14 @@ def flags_mark_filling(flux: Floats, flags: Floats) -> bool:
         return False
     if np.fmax.reduce(flags) == 3:
         return True
-    # Short gaps give no 3. But fills are far smoother than good values, and poor values rougher.
-    steps = [abs(np.diff(np.where(rows, flux, np.nan))) for rows in (flags > 0, flags == 0)]
-    flagged, good = (each[np.isfinite(each)] for each in steps)
-    return min(len(flagged), len(good)) >= 20 and bool(np.median(flagged) < 0.3 * np.median(good))
+    # Short gaps give no 3. But fills are far smoother than good values. So are the poor values of
+    # a calm night, which still zigzag.
+    steps = [np.diff(np.where(rows, flux, np.nan)) for rows in (flags > 0, flags == 0)]
+    flagged, good = (abs(each[np.isfinite(each)]) for each in steps)
+    if min(len(flagged), len(good)) < 20 or np.median(flagged) >= 0.3 * np.median(good):
+        return False
+    turns = steps[0][1:] * steps[0][:-1]
+    return bool(np.sum(turns < 0) <= np.sum(turns >= 0))
 
 
 def is_partly_modelled(nee: Floats) -> bool:

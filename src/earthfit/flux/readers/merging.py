@@ -172,7 +172,10 @@ def settle_signs(
     shown = {sign for _, _, sign, _, _ in found if sign}
     for part, name, sign, lit, hours in found:
         header = part.piece.columns[name].header
-        if not sign and len(shown) != 1:
+        follows = len(shown) == 1
+        if not sign and shown == {-1}:
+            follows = not carbon.reversed_flux(part.table[name], lit, hours)
+        if not sign and not follows:
             place = f"{part.piece.name}, column {header!r}"
             carbon.refuse_doubtful_sign(part.table[name], lit, hours, place)
             if part.table[name].count():
