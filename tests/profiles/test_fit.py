@@ -222,3 +222,19 @@ def test_threads_and_the_order_of_rows_change_nothing():
     pairs = simulated_pairs(profiles=60, levels=[200, 100])
     one, other = fit(pairs, jobs=1), fit(pairs.sample(frac=1, random_state=0), jobs=3)
     pd.testing.assert_frame_equal(one.scores, other.scores, check_exact=True)
+
+
+def test_a_short_record_on_irregular_pressures_saves_a_plain_bias():
+    pairs = simulated_pairs(profiles=1500, days=8, weather=0.2)
+    pairs["pressure"] *= np.random.default_rng(0).uniform(0.95, 1.05, len(pairs))
+    assert fit(pairs, published=False).model.name != "none"
+
+
+def test_a_short_record_of_two_distant_stations_saves_a_plain_bias():
+    times = pd.date_range("2021-01-01", periods=40, freq="D").repeat(2)
+    sites = pd.DataFrame({"time": times, "latitude": [-70, 50] * 40, "longitude": 10})
+    pairs = sites.merge(pd.Series([200, 100, 50], name="pressure"), how="cross")
+    noise = np.random.default_rng(0).normal(0, 0.5, len(pairs))
+    pairs = pairs.assign(reference=220, temperature=222 + noise)
+    assert fit(pairs, published=False).model.name != "none"
+    assert "too few to tell" in fit(pairs[:120], published=False).finding

@@ -3,6 +3,7 @@
 import gzip
 import io
 import os
+import signal
 import tarfile
 
 import h5py
@@ -255,7 +256,7 @@ def test_other_processes_read_what_this_one_does(write, tmp_path, monkeypatch):
         write(f"{name}_nc", cdaac(name, container="NETCDF4")[: 3000 if name == "C" else None])
     write("E.csv", "time,lat,lon,p,T\n2021-01-01 12:00,0,0,150,220\n")
     monkeypatch.chdir(tmp_path)
-    here = inspect(".", level=150)
+    here, ours = inspect(".", level=150), signal.getsignal(signal.SIGINT)
     monkeypatch.setattr(processes, "_SECONDS_TO_JUDGE", 0)
     monkeypatch.setattr(processes, "_SECONDS_TO_START", 1e-9)
     assert len(set(processes.in_order(lambda _: os.getpid(), range(4), jobs=2))) > 1
@@ -264,6 +265,9 @@ def test_other_processes_read_what_this_one_does(write, tmp_path, monkeypatch):
     assert (len(here.table), len(here.skipped)) == (4, 1)
     pd.testing.assert_frame_equal(elsewhere.table, here.table)
     pd.testing.assert_frame_equal(elsewhere.skipped, here.skipped)
+    assert "cut short" in here.skipped["detail"][0]
+    *_, theirs = processes.in_order(signal.getsignal, [signal.SIGINT] * 4, jobs=2)
+    assert (theirs, signal.getsignal(signal.SIGINT)) == (signal.SIG_IGN, ours)
 
 
 def test_dry_and_moist_are_never_pooled(write):

@@ -216,3 +216,47 @@ def test_unnamed_paths_side_by_side_are_not_blended():
     step = np.arange(30)
     table = pd.DataFrame({"time": "2021-01-01", "lat": step / 50, "p": 300 - step // 2, "lon": 0})
     assert len(inspect(table.assign(T=220)).contents) == 30
+
+
+def sounding(latitude=-45.0, rows=300, seconds=6000, warmer=0):
+    way = np.linspace(0, 1, rows)
+    table = pd.DataFrame({"lat": latitude + way / 3, "lon": 179.5 + way, "p": 1000 / 100**way})
+    times = pd.Timestamp("2021-01-01") + pd.to_timedelta((seconds * way).round(), "s")
+    return table.assign(time=times, T=220 + warmer + 10 * np.log(table["p"] / 150))
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        sounding(rows=6000).round({"p": 0}),
+        sounding(seconds=0).round({"lat": 1, "lon": 1}),
+        sounding(rows=3000)
+        .round({"lat": 2, "lon": 2})
+        .pipe(lambda rows: rows.assign(time=rows["time"].dt.floor("min"))),
+        sounding(rows=8),
+    ],
+    ids=["whole hPa", "tenths of a degree", "whole minutes", "few levels"],
+)
+def test_a_coarsely_written_path_is_one_profile(table):
+    found = inspect(table, level=150)
+    assert len(found.contents) == 1
+    assert list(found.table["temperature"]) == pytest.approx([220], abs=0.05)
+
+
+@pytest.mark.parametrize("seconds", [0, 6000])
+def test_unnamed_paths_that_are_under_way_at_once_are_each_a_profile(seconds):
+    table = pd.concat([sounding(10 * n, seconds=seconds, warmer=n) for n in range(3)])
+    assert sorted(inspect(table, level=150).table["temperature"]) == pytest.approx([220, 221, 222])
+
+
+def test_unnamed_paths_side_by_side_on_different_levels_are_not_blended():
+    table = pd.concat([sounding(40, 300, 0), sounding(40.5, 280, 0, warmer=5)])
+    assert len(inspect(table).contents) == 580
+
+
+def test_unnamed_profiles_in_quick_succession_at_one_place_are_not_joined():
+    table = sounding(rows=20, seconds=0).assign(lat=0, lon=0, p=np.linspace(900, 700, 20))
+    later = table.assign(time=table["time"] + pd.Timedelta(minutes=1))
+    found = inspect(pd.concat([table, later]))
+    assert len(found.contents) == 2
+    assert not any("path" in line for line in found.assumptions)

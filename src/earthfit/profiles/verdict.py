@@ -93,6 +93,11 @@ class Verdict:
         return lines
 
     def _outcome(self) -> str:
+        if self.scores.loc[[("selection", "none"), ("test", "none")], "lower"].isna().any():
+            return tr(
+                "A held-out period has fewer than ten profiles, too few to tell whether a "
+                "correction helps. Add pairs from more days."
+            )
         if self.selected == "none":
             return tr(
                 "No model both keeps {least:.0%} of an anomaly and lowers the held-out error "

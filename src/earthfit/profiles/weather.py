@@ -7,6 +7,8 @@ import pandas as pd
 
 from earthfit.profiles.axes import seconds
 from earthfit.profiles.differences import difference
+from earthfit.profiles.levels import nearest_level
+from earthfit.profiles.options import STANDARD_LEVELS
 from earthfit.profiles.periods import DAY
 from earthfit.profiles.scoring import Trial
 
@@ -38,8 +40,12 @@ def _passing_variance(pairs: pd.DataFrame) -> float:
     half = pd.factorize(pairs["profile"])[0] % 2
     region = [(pairs["latitude"] + 90) // _DEGREES, pairs["longitude"] % 360 // _DEGREES]
     tamed = pd.Series(difference(pairs), pairs.index).clip(-_MOST_KELVIN, _MOST_KELVIN)
-    means = tamed.groupby([*region, pairs["pressure"], day, half]).mean().unstack().dropna()
-    changes = means.groupby(level=[0, 1, 2]).diff().dropna()
+    level = nearest_level(np.sort(STANDARD_LEVELS), pairs["pressure"].to_numpy())
+    means = tamed.groupby([*region, level, day, half]).mean().unstack().reindex(columns=[0, 1])
+    if means.dropna().empty:
+        # Where no region has both halves on one day, noise has to count as weather.
+        means = means.bfill(axis="columns").ffill(axis="columns")
+    changes = means.dropna().groupby(level=[0, 1, 2]).diff().dropna()
     if changes.empty:
         return np.inf
     variance = max(changes.prod(axis="columns").mean(), 0) / (2 * (1 - _PERSISTENCE))

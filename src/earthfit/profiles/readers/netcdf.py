@@ -171,7 +171,11 @@ class HDF5(NetCDF):
         import h5py
 
         self._h5a, self._h5d, self._h5s, self._h5t = h5py.h5a, h5py.h5d, h5py.h5s, h5py.h5t
-        self._root = h5py.h5g.open(h5py.h5f.open_file_image(data), b"/")
+        try:
+            file = h5py.h5f.open_file_image(data)
+        except ValueError as error:  # h5py says only "Not a file id".
+            raise ValueError("it is cut short, or its header is broken") from error
+        self._root = h5py.h5g.open(file, b"/")
         self._exists, self._opened = self._root.links.exists, {"": self._root}
 
     def __contains__(self, variable: str) -> bool:

@@ -3,10 +3,12 @@
 Python parses the headers, and the HDF5 library has one lock, so threads would gain nothing.
 """
 
+import signal
+import threading
 import time
 import warnings
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import chdir
+from contextlib import chdir, contextmanager
 from pathlib import Path
 from typing import TypeVar
 
@@ -42,7 +44,8 @@ def _elsewhere(
 
     # Its processes are started afresh, never forked, and do not run the user's script again.
     pool = Parallel(workers, backend="loky", return_as="generator", max_nbytes=None)
-    outcomes = pool(delayed(_in_folder)(Path.cwd(), work, task) for task in tasks)
+    with _ignoring_interrupts():
+        outcomes = pool(delayed(_in_folder)(Path.cwd(), work, task) for task in tasks)
     try:
         for outcome in outcomes:  # noqa: UP028
             yield outcome
@@ -50,6 +53,23 @@ def _elsewhere(
         # It warns of the tasks that are left when the caller stops early.
         with warnings.catch_warnings(action="ignore"):
             outcomes.close()
+
+
+@contextmanager
+def _ignoring_interrupts() -> Iterator[None]:
+    """Make the processes that start meanwhile leave Ctrl-C to this one, which then ends them.
+
+    Each would print a traceback otherwise.
+    """
+    # No other thread may set a handler.
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, handler)
 
 
 def _in_folder(folder: Path, work: Callable[[Task], Outcome], task: Task) -> Outcome:
