@@ -230,3 +230,9 @@ def test_a_title_with_a_comma_is_not_the_header_of_two_columns():
         text_cells(text, "mast.csv"), TableOptions(), lambda n: n.lower().startswith(("ti", "sp"))
     )
     assert table.names == ["time", "speed"]
+
+
+def test_last_rows_that_start_with_a_gap_are_data():
+    text = "nee,ta,year\n1.5,10,2019\n2.5,11,2020\n3.5,12,2021\n,13,2022\nNA,14,2023\n"
+    table = Table(text_cells(text, "site.csv"), TableOptions(), lambda name: name == "year")
+    assert table.numbers(1).tolist() == [10, 11, 12, 13, 14]

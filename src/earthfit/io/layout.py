@@ -109,7 +109,7 @@ def _data_rows(
         typed = _typed_columns(sample, absent, least=1) if sample.lengths[0] > 1 else []
     usual = int(np.median(sample.filled_lengths())) if typed else 0
 
-    def holds_values(position: int, *, below_header: bool = False) -> bool:
+    def holds_values(position: int, *, below_header: bool = False, at_end: bool = False) -> bool:
         row = cells.row(rows[position])
         found = [row[column] for column in typed if column < len(row)]
         if sum(map(bool, row)) < min(2, usual) or not found:
@@ -123,12 +123,14 @@ def _data_rows(
         leads = _is_value(found[0]) or (blank and any(row[: typed[0]]))
         dated = any(looks_like_date(cell) and not looks_numeric(cell) for cell in found)
         flawed = below_header and (blank or dated or any(map(str.isdigit, found[0])))
+        # The first column need not be the time, and may end in a gap.
+        flawed |= at_end and blank and not text and 2 * values > len(found)
         return (leads or flawed) and values > 0 and values >= text
 
     first = next(filter(holds_values, range(len(rows))), None) if typed else None
     if first is None:
         raise UnrecognisedFileError(f"{cells.name} holds no table of numbers.")
-    last = next(filter(holds_values, reversed(range(len(rows)))))
+    last = next(at for at in reversed(range(len(rows))) if holds_values(at, at_end=True))
     named = (sum(map(bool, cells.row(row))) for row in rows[:first])
     header = next((at for at, count in enumerate(named) if count >= max(usual - 1, 2)), first)
     while first - 1 > header and holds_values(first - 1, below_header=True):
