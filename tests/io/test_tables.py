@@ -236,3 +236,9 @@ def test_last_rows_that_start_with_a_gap_are_data():
     text = "nee,ta,year\n1.5,10,2019\n2.5,11,2020\n3.5,12,2021\n,13,2022\nNA,14,2023\n"
     table = Table(text_cells(text, "site.csv"), TableOptions(), lambda name: name == "year")
     assert table.numbers(1).tolist() == [10, 11, 12, 13, 14]
+
+
+def test_a_record_beside_a_shorter_one_is_read_to_its_end():
+    text = "year,a,year,b\n2000,1,2000,5\n2001,2,2001,6\n,,2002,7\n,,2003,8\n,mean,2001.5,6.5\n"
+    table = Table(text_cells(text, "sites.csv"), TableOptions(), lambda name: name == "year")
+    assert table.numbers(3).tolist() == [5, 6, 7, 8]

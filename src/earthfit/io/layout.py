@@ -109,7 +109,7 @@ def _data_rows(
         typed = _typed_columns(sample, absent, least=1) if sample.lengths[0] > 1 else []
     usual = int(np.median(sample.filled_lengths())) if typed else 0
 
-    def holds_values(position: int, *, below_header: bool = False, at_end: bool = False) -> bool:
+    def holds_values(position: int, *, below_header: bool = False) -> bool:
         row = cells.row(rows[position])
         found = [row[column] for column in typed if column < len(row)]
         if sum(map(bool, row)) < min(2, usual) or not found:
@@ -123,19 +123,28 @@ def _data_rows(
         leads = _is_value(found[0]) or (blank and any(row[: typed[0]]))
         dated = any(looks_like_date(cell) and not looks_numeric(cell) for cell in found)
         flawed = below_header and (blank or dated or any(map(str.isdigit, found[0])))
-        # The first column need not be the time, and may end in a gap.
-        flawed |= at_end and blank and not text and 2 * values > len(found)
         return (leads or flawed) and values > 0 and values >= text
 
     first = next(filter(holds_values, range(len(rows))), None) if typed else None
     if first is None:
         raise UnrecognisedFileError(f"{cells.name} holds no table of numbers.")
-    last = next(at for at in reversed(range(len(rows))) if holds_values(at, at_end=True))
+    last = next(
+        at
+        for at in reversed(range(len(rows)))
+        if holds_values(at) or _starts_with_gap(cells.row(rows[at]), absent)
+    )
     named = (sum(map(bool, cells.row(row))) for row in rows[:first])
     header = next((at for at, count in enumerate(named) if count >= max(usual - 1, 2)), first)
     while first - 1 > header and holds_values(first - 1, below_header=True):
         first -= 1
     return rows[first : last + 1]
+
+
+def _starts_with_gap(row: list[str], absent: Collection[str]) -> bool:
+    """Spot values to the right of columns that have ended, or whose last cells are missing."""
+    filled = [cell for cell in row if cell.lower() not in absent]
+    values = list(map(_is_value, filled))
+    return row[0].lower() in absent and sum(values) >= max(2, len(values) / 2) and values[0]
 
 
 def _is_alone(cells: Cells, label: str) -> bool:
