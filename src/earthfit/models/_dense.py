@@ -8,9 +8,9 @@ import numpy as np
 from numba import njit
 
 from earthfit.arrays import Integers, Singles
-from earthfit.models._adam import adam_step
 
 _RATE, _BETAS, _EPSILON, _PENALTY = 1e-3, (0.9, 0.999), 1e-8, 1e-4
+_NEGLIGIBLE = np.float32(1e-15)
 
 _part = njit(fastmath=True, inline="always")
 
@@ -45,8 +45,24 @@ def train_epoch(
         loss += _differentiate(sizes, weights, activity, errors, count, state[1])
         steps += 1
         rate = _RATE * np.sqrt(1 - _BETAS[1] ** steps) / (1 - _BETAS[0] ** steps)
-        adam_step(flat[0], flat[1], flat[2], flat[3], rate, _BETAS, _EPSILON, 0.0)
+        _adam_step(flat[0], flat[1], flat[2], flat[3], np.float32(rate))
     return loss / 2 / len(order)
+
+
+@njit(error_model="numpy", fastmath=False)
+def _adam_step(
+    weights: Singles, gradient: Singles, mean: Singles, square: Singles, rate: np.float32
+) -> None:
+    """Update the weights, and the running `mean` and `square` of their gradient, in place."""
+    into_mean, into_square = np.float32(1 - _BETAS[0]), np.float32(1 - _BETAS[1])
+    for at in range(len(weights)):
+        first = mean[at] + into_mean * (gradient[at] - mean[at])
+        second = square[at] + into_square * (gradient[at] * gradient[at] - square[at])
+        moved = weights[at] - rate * first / (np.sqrt(second) + np.float32(_EPSILON))
+        # A dead unit's numbers would decay into subnormal ones, which are slow.
+        weights[at] = moved if abs(moved) > _NEGLIGIBLE else np.float32(0)
+        mean[at] = first if abs(first) > _NEGLIGIBLE else np.float32(0)
+        square[at] = second if second > _NEGLIGIBLE * _NEGLIGIBLE else np.float32(0)
 
 
 @_part
