@@ -128,3 +128,33 @@ def test_a_file_that_is_cut_short_is_refused(engine, kept, tmp_path, write):
     LAYOUTS["Climate Explorer"][0].to_netcdf(tmp_path / "whole.nc", engine=engine)
     with pytest.raises(InputError, match="cut short"):
         inspect(write("part.nc", (tmp_path / "whole.nc").read_bytes()[:kept]))
+
+
+def test_an_array_without_its_bounds_keeps_its_months():
+    table = inspect(xr.decode_cf(ends_of_months())["nao"]).table
+    np.testing.assert_allclose(table["year"], MONTHS, rtol=0, atol=1e-6)
+
+
+def test_each_series_follows_its_own_axis():
+    ages = series(STEPS, "time2", units="yr BP").rename(nao="ice")
+    table = inspect(xr.merge([series(YEARS, "time1"), ages])).table
+    assert table.groupby("record")["year"].min().to_dict() == {"ice": 1915, "nao": 1850}
+
+
+def test_years_count_for_more_than_a_time_that_numbers_the_steps():
+    table = inspect(series(STEPS).assign(year=("time", YEARS))).table
+    assert table["year"].tolist() == YEARS.tolist()
+
+
+def test_values_that_were_never_written_are_gaps_and_durations_are_days():
+    data = xr.Dataset(
+        {"nao": ("year", [1, 9.96921e36, 2]), "thaw": ("year", np.array([3, 4, 5], "m8[D]"))},
+        {"year": YEARS[:3]},
+    )
+    assert inspect(data).table["value"].tolist() == [1, 2, 3, 4, 5]
+
+
+def test_positions_need_not_be_coordinates():
+    widths = (("year", "site"), VALUES.reshape(-1, 2))
+    data = xr.Dataset({"width": widths, "lat": ("site", [60.0, -40.0])}, {"year": YEARS[:18]})
+    assert inspect(data).table["latitude"].unique().tolist() == [60, -40]

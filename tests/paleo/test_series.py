@@ -37,6 +37,16 @@ LAYOUTS = {
     "-42,3.5,,\n",
     "side by side, time last": "oak,year,pine,year\n1.5,1990,0.25,1991\n2.5,1991,0.75,1992\n"
     "3.5,1992,,\n",
+    "side by side, by name": "year_oak,oak,pine year,pine\n1990,1.5,1991,0.25\n"
+    "1991,2.5,1992,0.75\n1992,3.5,,\n",
+    "side by side, with units": "year_oak,oak,year_pine,pine\n-,mm,-,mm\n1990,1.5,1991,0.25\n"
+    "1991,2.5,1992,0.75\n1992,3.5,,\n",
+    "side by side, the longer last": "year,pine,year,oak\n1991,0.25,1990,1.5\n1992,0.75,1991,2.5\n"
+    ",,1992,3.5\n",
+    "side by side, padded": "ice age (yr BP),oak,gas age (yr BP),pine\n-40,1.5,-41,0.25\n"
+    "-41,2.5,-42,0.75\n-42,3.5,-9999,-9999\n",
+    "limits of an age": "age_BP,oak,age_max_BP,pine\n-40,1.5,-30,\n-41,2.5,-31,0.25\n"
+    "-42,3.5,-32,0.75\n",
     "years and ages": "year,oak,pine,age_BP\n1990,1.5,,-40\n1991,2.5,0.25,-41\n1992,3.5,0.75,-42\n",
     "long": "record,year,value\n" + LONG_ROWS,
     "long with other names": "Tree,Year,Width\n" + LONG_ROWS,
@@ -145,3 +155,9 @@ def test_kiloyears_run_the_same_way_with_the_past_above_or_below_zero(write, sig
     rows = "".join(f"{sign}{age},{age}\n" for age in (9, 6, 3, 0))
     found = observations(write("insolation.csv", "time (kyr),q\n" + rows))
     assert found == [["q", 1950 - 1000 * age, age] for age in (9, 6, 3, 0)]
+
+
+@pytest.mark.parametrize("name", ["dD", "Mo", "mm", "CO2_year", "10-year mean", "rate (cm/yr)"])
+def test_a_record_whose_name_resembles_a_time_stays_a_record(write, name):
+    found = observations(write("core.csv", f"year,{name},zinc\n1990,0.5,1\n1991,1.5,2\n"))
+    assert found == [[name, 1990, 0.5], [name, 1991, 1.5], ["zinc", 1990, 1], ["zinc", 1991, 2]]

@@ -25,7 +25,9 @@ _SIZES = {
 }
 _BEFORE_YEAR = re.compile(r"(?:before|bp|\bb)(?: |present|the|year|ad|ce)*((?:19|20)\d\d)")
 _BEFORE_ERA = re.compile(_JOINED.format("bce?") + "|before (the )?(common era|christ)|公元前")
-_MOST_YEARS_AHEAD = 1050
+_COMMON_ERA = re.compile(r"(?:\b|age|time|date|cal|years?|yrs?)(?:a ?d|c ?e)(?:\b|year|yr)")
+# Projections end in 2300.
+_MOST_YEARS_AHEAD = 350
 
 
 @dataclass(frozen=True)
@@ -62,6 +64,12 @@ def is_time_name(name: str) -> bool:
     return bool(_NAMES_A_TIME.search(reduced) and _TIME.fullmatch(reduced))
 
 
+def unnumbered(name: str) -> str:
+    """Return a time's name without the number that tells repeats apart, as in year.1 or time2."""
+    stem = re.sub(r"[ ._]*(?<!\d)\d\d?$", "", name)
+    return stem if is_time_name(stem) else name
+
+
 def is_radiocarbon(name: str, units: str = "") -> bool:
     """Tell whether ages are in radiocarbon years, which are not calendar years."""
     texts = [key(name), key(units)]
@@ -93,6 +101,6 @@ def _era(text: str) -> TimeScale | None:
         return BP
     # "BCE/CE" names years with a sign.
     rest, before = _BEFORE_ERA.subn("", text)
-    if re.search("(ad|ce)$|^(ad|ce)|commonera|公元", key(rest)):
+    if _COMMON_ERA.search(rest) or re.search("commonera|公元", key(rest)):
         return CE
     return BCE if before else None

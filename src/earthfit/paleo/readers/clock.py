@@ -1,16 +1,15 @@
 """Find a table's time columns, and turn them into years CE."""
 
 import re
-from copy import copy
-from itertools import pairwise
 
 import numpy as np
 
 from earthfit.arrays import Floats, Times
 from earthfit.errors import InputError, UnrecognisedFileError
 from earthfit.io.dates import month_number
+from earthfit.io.numbers import find_missing_codes
 from earthfit.io.tables import Table
-from earthfit.io.text import key
+from earthfit.io.text import key, words
 from earthfit.language import tr
 from earthfit.paleo.options import ReadOptions
 from earthfit.paleo.readers.ages import CE, TimeScale, is_radiocarbon, is_time_name, time_scale
@@ -18,6 +17,8 @@ from earthfit.paleo.readers.columns import is_ancillary
 
 _MONTH_KEYS = ("month", "mon", "mo", "mm", "月", "月份")
 _DAY_KEYS = ("day", "dd", "日")
+_PROXIES_TOO = ("mo", "mm", "dd")
+_NOT_A_TIME = re.compile(r"/ ?(y|k)|\bper\b|\d[ _-]?y|(yr?|year|ka)\^?-1")
 _LATEST_YEAR = 3000
 
 
@@ -26,40 +27,39 @@ def mid_month(years: Floats, months: Floats) -> Floats:
     return np.floor(years) + (months - 0.5) / 12
 
 
-def side_by_side(table: Table) -> list[tuple[Table, range]]:
-    """Split a table whose records each have their own times: year, A, year, B.
+def time_columns(table: Table) -> list[int]:
+    """Return the columns of time: `year`, or also `year_oak` and `gas age (yr BP)`."""
+    names = {c: name for c, name in enumerate(table.names) if name and not is_ancillary(name)}
+    plain = [c for c, name in names.items() if is_time_name(name) and not table.is_empty(c)]
 
-    Each part names only its own columns. A table with one clock has no parts.
-    """
-    # R and pandas number the names that repeat.
-    stems = [re.sub(r"[ ._]*(?<!\d)\d\d?$", "", name) for name in table.names]
-    filled = [column for column in range(len(stems)) if not table.is_empty(column)]
-    timed = [column for column in filled if is_time_name(stems[column])]
-    # A bare "age" beside years may be that of the trees.
-    clocks = [c for c in timed if key(stems[c]) == key(stems[timed[0]]) or time_scale(stems[c])]
-    apart = [(one, other) for one, other in pairwise(clocks) if set(range(one, other)) - {*timed}]
-    alike = len({key(stems[column]) for column in clocks}) == 1
-    if alike and filled[-1] in clocks and filled[0] not in clocks:
-        edges = [one + 1 for one, _ in apart]
-    else:
-        edges = [other for _, other in apart if set(filled[filled.index(other) :]) - {*timed}]
-    parts = []
-    for first, stop in pairwise([0, *edges, len(stems)] if edges else []):
-        part, own = copy(table), range(first, stop)
-        names = [stems[c] if c in clocks else table.names[c] for c in own]
-        part.names = [""] * first + names + [""] * (len(stems) - stop)
-        parts.append((part, own))
-    return parts
+    def is_labelled(name: str) -> bool:
+        timed = [is_time_name(word) for word in words(name)]
+        # Beside a plain year, "CO2_year" is a yearly mean.
+        telling = any(timed) and (timed[0] or not plain or time_scale(name))
+        return bool(telling) and not _NOT_A_TIME.search(name.lower())
+
+    return [c for c, n in names.items() if c in plain or (is_labelled(n) and _runs_on(table, c))]
+
+
+def _runs_on(table: Table, column: int) -> bool:
+    """Tell whether a column rises or falls throughout, but for a few reversals."""
+    if not table.is_numeric(column):
+        return table.is_dated(column)
+    steps = np.diff(table.numbers(column))
+    rises, falls = np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)
+    return bool(max(rises, falls) > 9 * min(rises, falls))
 
 
 def read_clock(table: Table, options: ReadOptions) -> tuple[Floats, set[int]]:
     """Return each row's time in years CE, and the columns that tell the time."""
-    named = [column for column, name in enumerate(table.names) if is_time_name(name)]
-    named = [column for column in named if not table.is_empty(column)]
-    if named:
+    timed = time_columns(table)
+    if named := [column for column in timed if is_time_name(table.names[column])]:
         column = min(named, key=lambda c: (not table.is_dated(c), "age" in key(table.names[c])))
     else:
-        column = _unnamed_clock(table)
+        calendar = (c for c in timed if not is_radiocarbon(table.names[c]))
+        column = next(calendar, -1)
+        column = _unnamed_clock(table) if column < 0 else column
+        table.assume(tr("{column} is taken as the time", column=table.label(column)))
     month, day = _calendar_columns(table, column)
     used = {column, *named, *(c for c in (month, day) if c is not None)}
 
@@ -95,6 +95,8 @@ def in_years_ce(
             "Name it year or age_BP, or pass --time-unit."
         )
     scale, time = scale or CE, table.numbers(column)
+    # Codes such as -9999 pad a record that is shorter than its neighbour.
+    time = np.where((time < 0) & np.isin(time, find_missing_codes(time)), np.nan, time)
     if scale.counts_forwards(time):
         table.assume(tr("negative ages in {column} lie in the past", column=table.label(column)))
     return scale.years_ce(time)
@@ -118,13 +120,12 @@ def _unnamed_clock(table: Table) -> int:
             f"{table.name} has no column of years. Name one year, age_BP or date, and give each "
             "time a row."
         )
-    table.assume(tr("{column} is taken as the time", column=table.label(column)))
     return column
 
 
 def _calendar_columns(table: Table, year: int) -> tuple[int | None, int | None]:
     if any(table.names):
-        return table.find(_MONTH_KEYS), table.find(_DAY_KEYS)
+        return _calendar_part(table, _MONTH_KEYS, 12), _calendar_part(table, _DAY_KEYS, 31)
     # The Climate Prediction Center writes year, month, perhaps day, and value, with no header.
     width = len(table.names) - year
     if width < 3 or not all(map(month_number, set(table.text(year + 1)))):
@@ -133,6 +134,19 @@ def _calendar_columns(table: Table, year: int) -> tuple[int | None, int | None]:
         return None, None
     daily = width > 3 and set(table.numbers(year + 2)) <= set(range(1, 32))
     return year + 1, year + 2 if daily else None
+
+
+def _calendar_part(table: Table, keys: tuple[str, ...], most: int) -> int | None:
+    """Find the month or the day. Mo, mm and dD also name molybdenum, a width and deuterium."""
+    column = table.find(keys)
+    if (
+        column is None
+        or key(table.names[column]) not in _PROXIES_TOO
+        or not table.is_numeric(column)
+    ):
+        return column
+    values = table.numbers(column)
+    return column if np.isin(values[np.isfinite(values)], range(1, most + 1)).mean() > 0.9 else None
 
 
 def _with_months(table: Table, years: Floats, month: int, day: int | None) -> Floats:

@@ -3,6 +3,7 @@
 import re
 import warnings
 from collections.abc import Iterator
+from datetime import timedelta
 
 import numpy as np
 import pandas as pd
@@ -17,7 +18,7 @@ from earthfit.io.sources import Source
 from earthfit.io.text import key
 from earthfit.language import mark, tr
 from earthfit.paleo.options import ReadOptions
-from earthfit.paleo.readers.ages import is_time_name
+from earthfit.paleo.readers.ages import is_time_name, unnumbered
 from earthfit.paleo.readers.series import read_series
 from earthfit.paleo.readers.sites import ATTRIBUTE_KEYS, describe
 from earthfit.paleo.records import Collection
@@ -27,6 +28,8 @@ from earthfit.validation.bootstrap import interval
 _SINCE = re.compile(r"\s*(month|(?:common_)?year|yr)s? since (-?\d+)(?:-(\d\d?))?", re.IGNORECASE)
 _MEMBERS = re.compile(r"^n?ens|member|reali[sz]ation|^mcrun|^number$")
 _BOUNDS = re.compile(r"bnds|bounds")
+# NetCDF's own fill value, which a file need not declare, is 9.97e36.
+_UNWRITTEN = 9.9e36
 _NO_UNIT = ("", "1", "none", "unitless", "dimensionless")
 
 
@@ -45,16 +48,34 @@ def read_netcdf(source: Source, options: ReadOptions, into: Collection) -> None:
 def read_dataset(
     data: xr.Dataset, source: str, options: ReadOptions, into: Collection, kind: str = "xarray"
 ) -> None:
-    """Add each variable that runs along time, and along at most one other dimension."""
-    data = data.squeeze()
-    time = _find_time(data, source)
+    """Add each variable that runs along a time, and along at most one other dimension."""
+    data, before = data.squeeze(), len(into.records)
+    times = _find_times(data, source)
+    for time in times:
+        if (frame := _as_table(data, time, source, options, into)) is not None:
+            read_series(frame_cells(frame, source, kind), options, into)
+        data = data.drop_dims(data[time].dims)
+    if len(into.records) == before:
+        raise UnrecognisedFileError(
+            f"{source} holds no series along {times[0]!r}. To make one from gridded pressure, run "
+            "`earthfit paleo index` on it; average any other field over a region first."
+        )
+
+
+def _as_table(
+    data: xr.Dataset, time: str, source: str, options: ReadOptions, into: Collection
+) -> pd.DataFrame | None:
     (along,) = data[time].dims
-    columns, units = _clock(data, time, source)
+    data = data.set_coords([name for name in data.data_vars if along not in data[name].dims])
+    if not data.data_vars:
+        return None
+    columns, units = _clock(data, time, source, into)
     taken = len(columns)
-    for name, variable in data.data_vars.items():
+    for name, stored in data.data_vars.items():
         tells_time = name in columns or is_time_name(str(name)) or _BOUNDS.search(str(name))
-        if along not in variable.dims or name == time or tells_time:
+        if name == time or tells_time:
             continue
+        variable = _measurements(stored)
         others = [other for other in variable.dims if other != along]
         members = [other for other in others if _MEMBERS.search(key(str(other)))]
         is_text = variable.dtype.kind not in "fiu"
@@ -66,34 +87,51 @@ def read_dataset(
         for label, values in split(rows, source, options, into):
             label = f"{name} {label}" if label in columns else label
             columns[label], units[label] = values, _unit(variable)
-    if len(columns) == taken:
-        raise UnrecognisedFileError(
-            f"{source} holds no series along {time!r}. To make one from gridded pressure, run "
-            "`earthfit paleo index` on it; average any other field over a region first."
-        )
     frame = pd.DataFrame(columns)
     frame.attrs["units"] = units
-    read_series(frame_cells(frame, source, kind), options, into)
+    return frame if len(columns) > taken else None
 
 
-def _find_time(data: xr.Dataset, source: str) -> str:
+def _measurements(variable: xr.DataArray) -> xr.DataArray:
+    """Undo xarray's reading of days as durations, and blank what was never written."""
+    if variable.dtype.kind == "m":
+        return (variable / np.timedelta64(1, "D")).assign_attrs(units="days")
+    return variable.where(variable < _UNWRITTEN) if variable.dtype.kind == "f" else variable
+
+
+def _find_times(data: xr.Dataset, source: str) -> list[str]:
+    """Return the best axis of time, and then any further dimensions that are times."""
+
     def is_dated(name: str) -> bool:
         variable = data[name]
-        return " since " in _unit(variable) or hasattr(variable, "dt")
+        return " since " in _unit(variable) or (
+            hasattr(variable, "dt") and variable.dtype.kind != "m"
+        )
+
+    def is_time(name: str) -> bool:
+        named = is_time_name(unnumbered(name)) or data[name].attrs.get("axis") == "T"
+        return is_dated(name) or named
+
+    def counts_steps(name: str) -> bool:
+        from_start = data[name].dtype.kind in "fiu" and data[name][:1].isin([0, 1]).any()
+        return name == "time" and not _unit(data[name]) and bool(from_start)
 
     axes = [str(name) for name, variable in data.variables.items() if variable.ndim == 1]
-    times = [a for a in axes if is_dated(a) or is_time_name(a) or data[a].attrs.get("axis") == "T"]
+    times = [*filter(is_time, axes)]
     # As in a table, one run of numbers without a telling name may be years.
     numbered = [name for name in axes if name in data.dims and data[name].dtype.kind in "fiu"]
     if not times and len(numbered) != 1:
         raise UnrecognisedFileError(
             f"{source} has no axis of time. Give it a coordinate named time, year or age_BP."
         )
-    return min(times or numbered, key=lambda name: (not is_dated(name), name not in data.dims))
+    best = min(
+        times or numbered, key=lambda n: (not is_dated(n), counts_steps(n), n not in data.dims)
+    )
+    return [best, *(name for name in times if name in data.dims and name not in data[best].dims)]
 
 
 def _clock(
-    data: xr.Dataset, name: str, source: str
+    data: xr.Dataset, name: str, source: str, into: Collection
 ) -> tuple[dict[str, np.ndarray], dict[str, str]]:
     """Return the columns that tell the time as a table would, and their units."""
     time, unit = data[name], _unit(data[name])
@@ -103,7 +141,7 @@ def _clock(
         months = 12 * int(since[2]) + int(since[3] or 1) - 1 + np.floor(steps.round(1))
         return _calendar(months // 12, months % 12 + 1, np.ones_like(months)), {}
     if " since " in unit or hasattr(time, "dt"):
-        dates = xr.DataArray(step_dates(_decoded(data, name, source), source)).dt
+        dates = xr.DataArray(_dates(_decoded(data, name, source), source, into)).dt
         return _calendar(*(part.to_numpy() for part in (dates.year, dates.month, dates.day))), {}
     if unit.startswith("day as %Y%m%d"):
         day = time.to_numpy() // 1
@@ -114,10 +152,22 @@ def _clock(
             "as 'days since 1850-01-01', 'year CE' or 'yr BP'."
         )
     # A description such as "years BP" may say more than the name.
-    label = " ".join(filter(is_time_name, [name, str(time.attrs.get("long_name"))])) or name
+    names = [unnumbered(name), str(time.attrs.get("long_name"))]
+    label = " ".join(filter(is_time_name, names)) or name
     parts = {part: data[part].to_numpy() for part in ("month", "day") if part in data.variables}
     beside = {part: values for part, values in parts.items() if data[part].dims == time.dims}
     return {label: time.to_numpy()} | beside, {label: unit}
+
+
+def _dates(axis: xr.Dataset, source: str, into: Collection) -> np.ndarray:
+    """Date each step. An array loses its bounds, but February to January shows what they were."""
+    dates, time = step_dates(axis, source), axis["time"]
+    bounds = time.attrs.get("bounds") or time.encoding.get("bounds")
+    lost = bounds and bounds not in axis.variables and (time.dt.day == 1).all()
+    if not lost or time.dt.month[[0, -1]].to_numpy().tolist() != [2, 1]:
+        return dates
+    into.assumptions.append(tr("{source}: each date marks the end of its month.", source=source))
+    return dates - (np.timedelta64(1, "D") if dates.dtype.kind == "M" else timedelta(days=1))
 
 
 def _decoded(data: xr.Dataset, name: str, source: str) -> xr.Dataset:

@@ -21,6 +21,7 @@ from earthfit.paleo.readers.clock import in_years_ce, read_clock
 from earthfit.paleo.readers.columns import is_ancillary, is_band
 from earthfit.paleo.readers.monthly import month_columns
 from earthfit.paleo.readers.series import read_series
+from earthfit.paleo.readers.sides import only, spans_of_clocks
 from earthfit.paleo.readers.sites import describe
 from earthfit.paleo.readers.tucson import split_lines
 from earthfit.paleo.records import RAW_WIDTH, Collection, Record
@@ -50,7 +51,9 @@ class _Variable:
     @property
     def is_time(self) -> bool:
         leading = [*words(self.name)[:1], *words(self.what)[:1]]
-        return is_time_name(self.name) or bool({"age", "year"} & set(leading))
+        # As in "gas age", but not "tree age", whose years count from no date.
+        dated = words(self.what)[-1:] == ["age"] and time_scale(self.name, self.units)
+        return is_time_name(self.name) or bool({"age", "year"} & set(leading) or dated)
 
     @property
     def is_ancillary(self) -> bool:
@@ -80,40 +83,44 @@ def read_noaa(source: Source, options: ReadOptions, into: Collection) -> None:
     # Empty lines stand in for the header, so that messages give the file's own line numbers.
     cells = text_cells("\n" * start + "\n".join(lines[start:]), source.name)
     cells = replace(cells, kind="NOAA template")
-    table = Table(cells, options, lambda name: key(name) in declared or is_time_name(name))
+    by_name = {key(variable.name): variable for variable in declared}
+    table = Table(cells, options, lambda name: key(name) in by_name or is_time_name(name))
     if not any(table.names) and len(table.names) == len(declared):
-        table.names = [variable.name for variable in declared.values()]
+        table.names = [variable.name for variable in declared]
     if month_columns(table, is_index=False):
         read_series(cells, options, into)
         return
     table.require_whole_rows()
-    variables = [
-        replace(declared.get(key(name), _Variable(name)), name=name) for name in table.names
-    ]
-    time, clock = _read_time(table, variables, fields.get("timeunit", ""), options)
-    columns = []
-    for column, variable in enumerate(variables):
-        if reason := column not in clock and _why_not_a_series(table, column, variable, options):
-            into.skipped.append(Omission(table.label(column), reason, table.name))
-        elif column not in clock:
-            columns.append(column)
-    if not columns:
+    # Records side by side may repeat a name, so order counts for more.
+    if [key(variable.name) for variable in declared] != [*map(key, table.names)]:
+        declared = [by_name.get(key(name), _Variable(name)) for name in table.names]
+    variables = [replace(v, name=name) for v, name in zip(declared, table.names, strict=True)]
+    times = {}
+    for own in spans_of_clocks(table, {c: v.units for c, v in enumerate(variables) if v.is_time}):
+        part = {column: variables[column] for column in own}
+        time, clock = _read_time(only(table, own), part, fields.get("timeunit", ""), options)
+        for column in (column for column in own if column not in clock):
+            if reason := _why_not_a_series(table, column, variables[column], options):
+                into.skipped.append(Omission(table.label(column), reason, table.name))
+            else:
+                times[column] = time
+    if not times:
         raise UnrecognisedFileError(f"{source.name} has times, but no column of values.")
     about = _describe_site(fields, source)
-    for column in columns:
-        into.add(_record(table, column, variables[column], time, about, alone=len(columns) == 1))
+    for column, time in times.items():
+        into.add(_record(table, column, variables[column], time, about, alone=len(times) == 1))
     into.formats[cells.kind] += 1
     into.assumptions += table.assumptions
 
 
-def _read_header(lines: list[str]) -> tuple[dict[str, str], dict[str, _Variable], int]:
+def _read_header(lines: list[str]) -> tuple[dict[str, str], list[_Variable], int]:
     """Return the metadata, the variables, and where the data begin: after any table of dates."""
     fields: dict[str, str] = {}
-    declared, start = {}, 0
+    declared, start = [], 0
     for number, line in enumerate(line.lstrip('\ufeff"') for line in lines):
         if found := re.match(r"##\s*([^\s#,]+)\s+(.*,.*)", line):
             parts = [part.strip() for part in found[2].split(",")]
-            declared[key(found[1])] = _Variable(found[1], *parts[:4])
+            declared.append(_Variable(found[1], *parts[:4]))
             start = number + 1
         elif found := _FIELD.match(line):
             fields.setdefault(key(found[1]), found[2].strip(' \t",'))
@@ -123,10 +130,10 @@ def _read_header(lines: list[str]) -> tuple[dict[str, str], dict[str, _Variable]
 
 
 def _read_time(
-    table: Table, variables: list[_Variable], stated: str, options: ReadOptions
+    table: Table, variables: dict[int, _Variable], stated: str, options: ReadOptions
 ) -> tuple[Floats, set[int]]:
     """Return each row's time in years CE, and the columns that tell the time."""
-    clocks = {column: v for column, v in enumerate(variables) if v.is_time}
+    clocks = {column: v for column, v in variables.items() if v.is_time}
     calendar = {
         column: variable
         for column, variable in clocks.items()

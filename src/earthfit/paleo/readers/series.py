@@ -15,13 +15,14 @@ from earthfit.io.numbers import MISSING_WORDS
 from earthfit.io.reading import Omission
 from earthfit.io.sources import file_stem
 from earthfit.io.tables import Table
-from earthfit.io.text import key
+from earthfit.io.text import key, words
 from earthfit.language import mark, tr
 from earthfit.paleo.options import ReadOptions
 from earthfit.paleo.readers.ages import is_time_name
-from earthfit.paleo.readers.clock import mid_month, read_clock, side_by_side
+from earthfit.paleo.readers.clock import mid_month, read_clock, time_columns
 from earthfit.paleo.readers.columns import is_ancillary, is_band
 from earthfit.paleo.readers.monthly import month_columns, unwrap_cru, unwrap_psl
+from earthfit.paleo.readers.sides import side_by_side
 from earthfit.paleo.readers.sites import ATTRIBUTE_KEYS, RECORD_KEYS, describe, read_sites
 from earthfit.paleo.records import Collection, Record
 
@@ -38,7 +39,7 @@ def read_series(
     """Add the series in a table, or the locations in a table of sites."""
     unwrapped = unwrap_psl(cells, options) or unwrap_cru(cells, options)
     cells, options = unwrapped or (cells, options)
-    table = Table(cells, options, lambda name: is_time_name(name) or key(name) in _KNOWN_KEYS)
+    table = Table(cells, options, _is_known_name)
     if sites := read_sites(table):
         into.sites |= sites
         into.formats["table of sites"] += 1
@@ -58,6 +59,12 @@ def read_series(
     into.assumptions += table.assumptions
 
 
+def _is_known_name(name: str) -> bool:
+    # A title may speak of years too, but unlike year_oak it has spaces.
+    parts = [name] if " " in name else [name, *words(name)]
+    return any(map(is_time_name, parts)) or key(name) in _KNOWN_KEYS
+
+
 def _lay_out(
     table: Table, months: dict[int, int], options: ReadOptions, into: Collection
 ) -> tuple[str, Iterator[Series]]:
@@ -65,9 +72,12 @@ def _lay_out(
 
     def clocked(part: Table, columns: range) -> tuple[Floats, list[int]]:
         time, clock = read_clock(part, options)
-        return time, [c for c in columns if c not in clock and not table.is_empty(c)]
+        spare = sorted(set(time_columns(part)) - clock)
+        reason = mark("not a measured proxy")
+        into.skipped += [Omission(table.label(c), reason, table.name) for c in spare]
+        return time, [c for c in columns if not (c in clock or c in spare or table.is_empty(c))]
 
-    if not months and table.find(RECORD_KEYS) is None and (parts := side_by_side(table)):
+    if not months and table.find(RECORD_KEYS) is None and len(parts := side_by_side(table)) > 1:
         each = (_wide(table, *clocked(*part), options, into) for part in parts)
         return "a time column for each record", chain.from_iterable(each)
     time, others = clocked(table, range(len(table.names)))
