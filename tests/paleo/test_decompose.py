@@ -70,6 +70,24 @@ def test_noise_that_grows_as_a_reconstruction_gains_records_is_no_cycle():
     assert sum(each.summary["significant"] for each in found) <= 4  # 99% of runs at 5%.
 
 
+def eruptions(seed):
+    rng = np.random.default_rng(seed)
+    spikes = pd.Series((rng.random(400) < 0.05) * rng.exponential(size=400), range(1601, 2001))
+    return spikes.ewm(alpha=0.6).mean() + 0.01 * rng.normal(size=400)
+
+
+def test_spikes_at_random_times_are_no_cycle():
+    found = [decompose(eruptions(seed), seed=seed, **FAST | {"trials": 4}) for seed in range(20)]
+    assert sum(each.summary["significant"] for each in found) <= 4  # 99% of runs at 5%.
+
+
+def test_a_cycle_among_spikes_is_found_and_seldom_brings_another():
+    cycle = 0.3 * np.sin(2 * np.pi * np.arange(400) / 22)
+    found = [decompose(eruptions(seed) + cycle, **FAST).cycles["peak_period"] for seed in range(12)]
+    assert all(periods.between(21, 23).any() for periods in found)
+    assert sum(len(periods) > 1 for periods in found) <= 3
+
+
 def test_the_background_is_fitted_without_the_cycles():
     noise = RedNoise.fit(cycles_in_noise(noise=1, persistence=0.6, start=-1999).to_numpy())
     drawn = noise.draw(np.random.default_rng(0)) - noise.slow

@@ -1,6 +1,7 @@
 """Series like a given one, but without what is being tested."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 
 from earthfit.arrays import Floats
 from earthfit.paleo.timeseries.slow import envelope, slow_part
+from earthfit.validation.series import standardise
 
 Complex = NDArray[np.complex128]
 
@@ -18,6 +20,8 @@ _FAST_SHARES = np.array([0, 0.003, 0.01, 0.03, 0.06, 0.1, 0.2, 0.3, 0.4, 0.5, 0.
 _FIT_FREQUENCIES = 200
 _PEAK_CHANCE = 0.01
 _REFITS = 4
+# In standard errors of a normal sample's kurtosis.
+_HEAVY_TAILS = 3
 
 
 def random_phases(rng: np.random.Generator, size: int) -> Complex:
@@ -64,6 +68,9 @@ class RedNoise:
         The lag-1 autocorrelation of each part.
     fast_share
         The fast part's share of the variance.
+    shocks
+        What drives the series, at unit variance, if it has heavier tails than normal noise. Sifting
+        spreads a spike over many modes, so that eruptions or floods would pass for cycles.
     """
 
     slow: Floats
@@ -72,14 +79,15 @@ class RedNoise:
     fast_persistence: float
     fast_share: float
     variance: float
+    shocks: Floats | None = None
 
     @classmethod
-    def fit(cls, values: Floats) -> Self:
+    def fit(cls, values: Floats, periods: Sequence[float] = ()) -> Self:
         """Maximise Whittle's likelihood, with sharp peaks cut down to the background.
 
         Left in, a strong cycle would inflate the noise that it is tested against.
         """
-        slow = slow_part(values)
+        slow = slow_part(values, periods)
         size = envelope(values - slow)
         frequency, power = _periodogram((values - slow) / size)
         # Neighbouring frequencies are pooled, more of them where the spectrum is flatter.
@@ -105,12 +113,29 @@ class RedNoise:
             best = np.argmin(len(power) * np.log(variances) + log_shapes)
             variance = variances[best]
         persistence, fast_persistence, fast_share = grid[:, best].tolist()
-        return cls(slow, size, persistence, fast_persistence, fast_share, float(variance))
+        normal = cls(slow, size, persistence, fast_persistence, fast_share, float(variance))
+        return normal._with_shocks((values - slow) / size)
+
+    def holding(self, values: Floats, periods: Sequence[float]) -> Self:
+        """Add the series' cycles of `periods`. Spikes show their true size only without them."""
+        rest = self.fit(values, periods)
+        return replace(self, slow=rest.slow) if rest.shocks is None else rest
+
+    def _with_shocks(self, rest: Floats) -> Self:
+        whitened = np.fft.rfft(rest, 2 * len(self._response) - 2) / self._response
+        # The first value also holds every shock from before the record began.
+        shocks = standardise(np.fft.irfft(whitened)[1 : len(rest)])
+        heavy = np.mean(shocks**4) - 3 > _HEAVY_TAILS * np.sqrt(24 / len(shocks))
+        return replace(self, shocks=shocks) if heavy else self
 
     def draw(self, rng: np.random.Generator) -> Floats:
         """Return one surrogate series."""
-        white = np.fft.rfft(rng.standard_normal(2 * len(self._amplitudes) - 2))
-        noise = np.fft.irfft(white * self._amplitudes)[: len(self.slow)] * self.envelope
+        size = 2 * len(self._amplitudes) - 2
+        if self.shocks is None:
+            coefficients = np.fft.rfft(rng.standard_normal(size)) * self._amplitudes
+        else:
+            coefficients = np.fft.rfft(rng.choice(self.shocks, size)) * self._response
+        noise = np.fft.irfft(coefficients)[: len(self.slow)] * self.envelope
         return self.slow + noise - slow_part(noise)
 
     @cached_property
@@ -119,6 +144,14 @@ class RedNoise:
         size = 1 << (2 * len(self.slow)).bit_length()
         settings = np.array([self.persistence, self.fast_persistence, self.fast_share])
         return np.sqrt(self.variance * _shape(settings, np.arange(size // 2 + 1) / size))
+
+    @cached_property
+    def _response(self) -> Complex:
+        """Give the amplitudes the phases with which a shock acts only on later values."""
+        cepstrum = np.fft.irfft(np.log(self._amplitudes))
+        half = len(cepstrum) // 2
+        cepstrum[1:half] *= 2
+        return np.exp(np.fft.rfft(cepstrum[: half + 1], len(cepstrum)))
 
 
 def _shape(settings: Floats, frequency: Floats) -> Floats:

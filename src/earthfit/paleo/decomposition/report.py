@@ -187,6 +187,9 @@ def _methods(result: Decomposition) -> Section:
             fast_persistence=noise.fast_persistence,
             fast_share=noise.fast_share,
         )
+        if noise.shocks is not None:
+            spiky = tr("The series is spiky, so the surrogates redrew its own shocks.")
+            test = f"{test} {spiky}"
         trials = tr(
             "The test's decompositions had up to {test_trials} trials.", test_trials=TEST_TRIALS
         )

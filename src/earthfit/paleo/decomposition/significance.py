@@ -10,7 +10,6 @@ from earthfit.arrays import Floats
 from earthfit.paleo.decomposition.background import RedNoise
 from earthfit.paleo.decomposition.sifting import Sifter, measure
 from earthfit.paleo.timeseries.regular import Regular
-from earthfit.paleo.timeseries.slow import slow_part
 from earthfit.paleo.verdicts import SIGNIFICANT, family_p_values
 from earthfit.parallel import run_tasks
 
@@ -41,7 +40,7 @@ def judge_modes(
     while len(waiting) > 1:
         larger.append(periods["peak_period"][waiting[0]] / series.step)
         waiting = waiting[1:]
-        again = trial.against(replace(noise, slow=slow_part(series.values, larger)), waiting)
+        again = trial.against(noise.holding(series.values, larger), waiting)
         # Those after the first to pass are tried once more, with that one among the cycles.
         failed = int((again["p_value_adjusted"] > SIGNIFICANT).cumprod().sum())
         again = again.iloc[: failed + 1]
