@@ -12,7 +12,7 @@ from earthfit.arrays import Floats, Integers, Singles
 _DECAY, _MOST_STEPS, _TOLERANCE, _CALM_STEPS = 0.01, 100, 2e-4, 3
 _CHUNK = 512  # Rows whose derivatives fit in the cache.
 _BATCH = 16
-_ZERO, _ONE, _SATURATED = np.float32([0, 1, 16])
+_ZERO, _ONE, _SATURATED = np.float32(0), np.float32(1), np.float32(16)
 _SERIES = tuple(np.float32(-1 / (32 * order)) for order in (5, 4, 3, 2, 1))
 
 # Sums may be reordered, for vector instructions. NaN keeps its meaning: it marks a failed step.

@@ -62,8 +62,7 @@ class Collocation(Result):
     kind: str
     extent: pd.DataFrame
 
-    @property
-    def title(self) -> str:
+    def _title(self) -> str:
         first, last = self.pairs["time"].agg(["min", "max"])
         return tr(
             "Profiles against the reference, {first:%Y-%m-%d} to {last:%Y-%m-%d}",
@@ -71,8 +70,7 @@ class Collocation(Result):
             last=last,
         )
 
-    @property
-    def finding(self) -> str:
+    def _finding(self) -> str:
         overall, levels = self.bias.iloc[0], self.bias[self.bias["by"] == "level"]
         points, profiles = len(self.pairs), self.pairs["profile"].nunique()
         values = {
@@ -105,18 +103,15 @@ class Collocation(Result):
             )
         return " ".join(lines)
 
-    @property
-    def summary(self) -> dict[str, Any]:
+    def _numbers(self) -> dict[str, Any]:
         statistics = ["pairs", "bias", "lower", "upper", "sd"]
         levels = self.bias.loc[self.bias["by"] == "level", ["pressure", *statistics]]
         return {
-            "finding": self.finding,
             "kind": self.kind or None,
             "profiles": self.pairs["profile"].nunique(),
             **self.bias[statistics].head(1).to_dict("records")[0],
             "levels": levels.to_dict("records"),
             "dropped": self.losses.summary,
-            "assumptions": self.assumptions,
         }
 
     def tables(self) -> dict[str, pd.DataFrame]:

@@ -57,15 +57,13 @@ class Correction(Result):
         rows = self.corrected
         return (rows["corrected"] - rows["temperature"])[rows["in_range"]]
 
-    @property
-    def title(self) -> str:
+    def _title(self) -> str:
         return tr(
             "Correction of {profiles}",
             profiles=counted_profiles(self.corrected["profile"].nunique()),
         )
 
-    @property
-    def finding(self) -> str:
+    def _finding(self) -> str:
         rows, change = self.corrected, self.change
         if self.model.name == "none":
             text = tr("The saved model is the identity, so no temperature was changed.")
@@ -89,10 +87,8 @@ class Correction(Result):
         notes = [marked] * bool(self._marked) + [thinned] * self.thinned
         return " ".join([text, *notes, *self.losses.sentences])
 
-    @property
-    def summary(self) -> dict[str, Any]:
+    def _numbers(self) -> dict[str, Any]:
         return {
-            "finding": self.finding,
             "model": self.model.name,
             "rows": len(self.corrected),
             "thinned": self.thinned,
@@ -101,7 +97,6 @@ class Correction(Result):
             "mean_change": self.change.mean(),
             "rms_change": _rms(self.change),
             "dropped": self.losses.summary,
-            "assumptions": self.assumptions,
         }
 
     def tables(self) -> dict[str, pd.DataFrame]:

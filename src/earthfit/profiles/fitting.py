@@ -88,16 +88,13 @@ class Fit(Result):
         """The mean change in MAE and MSE, by protocol, model and latitude band."""
         return latitude_means(self.grid)
 
-    @property
-    def title(self) -> str:
+    def _title(self) -> str:
         return tr("Bias correction from {pairs}", pairs=self.model.trained_on)
 
-    @property
-    def finding(self) -> str:
+    def _finding(self) -> str:
         return " ".join(self.verdict.sentences + self.losses.sentences)
 
-    @property
-    def summary(self) -> dict[str, Any]:
+    def _numbers(self) -> dict[str, Any]:
         periods = self.periods.assign(
             **{
                 end: self.periods[end].dt.strftime("%Y-%m-%dT%H:%M:%SZ")
@@ -109,7 +106,6 @@ class Fit(Result):
             for period in self.scores.index.unique("period")
         }
         return {
-            "finding": self.finding,
             "model": self.model.name,
             "selected": self.verdict.selected,
             "kind": self.model.kind or None,
@@ -121,7 +117,6 @@ class Fit(Result):
             "test": by_period["test"],
             **({"published_random_split": by_period["random"]} if "random" in by_period else {}),
             "dropped": self.losses.summary,
-            "assumptions": self.assumptions,
         }
 
     def tables(self) -> dict[str, pd.DataFrame]:

@@ -8,7 +8,6 @@ import numpy as np
 
 from earthfit.arrays import Floats
 from earthfit.geography import degrees
-from earthfit.geography import unwrapped as unwrapped
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

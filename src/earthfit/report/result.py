@@ -31,27 +31,31 @@ class Result(ABC):
     run: Run
     assumptions: list[str]
 
-    def __getattribute__(self, name: str) -> Any:
-        # Whoever asks, and whenever, the result's words are in the language of its job.
-        if name not in ("title", "finding"):
-            return super().__getattribute__(name)
-        with speaking(self.run.voice):
-            return super().__getattribute__(name)
-
     @property
-    @abstractmethod
     def title(self) -> str:
-        """What was done."""
+        """What was done, in the job's language."""
+        with speaking(self.run.voice):
+            return self._title()
 
     @property
-    @abstractmethod
     def finding(self) -> str:
-        """The outcome in two or three plain sentences."""
+        """The outcome in two or three plain sentences, in the job's language."""
+        with speaking(self.run.voice):
+            return self._finding()
 
     @property
-    @abstractmethod
     def summary(self) -> dict[str, Any]:
-        """The headline numbers, as `summary.json` holds them."""
+        """The finding, the headline numbers and the assumptions, as `summary.json` holds them."""
+        return {"finding": self.finding, **self._numbers(), "assumptions": self.assumptions}
+
+    @abstractmethod
+    def _title(self) -> str: ...
+
+    @abstractmethod
+    def _finding(self) -> str: ...
+
+    @abstractmethod
+    def _numbers(self) -> dict[str, Any]: ...
 
     @abstractmethod
     def tables(self) -> dict[str, pd.DataFrame]:
@@ -59,7 +63,7 @@ class Result(ABC):
 
     @abstractmethod
     def sections(self) -> list[Section]:
-        """Draw the figures, and return the body of the report."""
+        """Draw the figures, and return the body of the report. Empty sections are left out."""
 
     def files(self) -> dict[str, bytes]:
         """Return what is saved beside the tables, such as grids and a model, by path."""
@@ -82,7 +86,7 @@ class Result(ABC):
 
     def _report(self) -> tuple[list[Section], str]:
         with speaking(self.run.voice):
-            sections = self.sections()
+            sections = [section for section in self.sections() if section.parts]
             return sections, render_page(self.title, self.finding, sections)
 
     def __repr__(self) -> str:

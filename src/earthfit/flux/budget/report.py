@@ -29,7 +29,7 @@ _REFERENCES = [
 def sections(result: Budget) -> list[Section]:
     """Return the report's body, from the result down to the methods."""
     reasons = [f"{tr(step)}: {tr(reason)}" for step, reason in result.steps_skipped.items()]
-    everything = [
+    return [
         _budget(result),
         Section(tr("Steps not taken"), [Bullets(reasons)] if reasons else []),
         Section(tr("u* threshold"), _threshold(result)),
@@ -38,7 +38,6 @@ def sections(result: Budget) -> list[Section]:
         *data_sections(result, result.filtered, result.variables, result.skipped),
         methods_section([describe_filters(result, result.filtered), _methods(result)], _REFERENCES),
     ]
-    return [section for section in everything if section.parts]
 
 
 def _sums(table: pd.DataFrame, period: str, caption: str, digits: int) -> Listing:

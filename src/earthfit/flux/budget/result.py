@@ -76,15 +76,13 @@ class Budget(Result):
         )
         return table.join(quantiles.where(samples.notna().mean() >= 0.4, axis=0))
 
-    @property
-    def title(self) -> str:
+    def _title(self) -> str:
         years = self.annual.index[self.annual["measured_share"] > 0]
         if len(years) == 1:
             return tr("Carbon budget, {year}", year=years[0])
         return tr("Carbon budget, {first} to {last}", first=years[0], last=years[-1])
 
-    @property
-    def finding(self) -> str:
+    def _finding(self) -> str:
         return " ".join([self._state_sums(), self._state_basis(), *self._state_limits()])
 
     def _state_sums(self) -> str:
@@ -181,11 +179,9 @@ class Budget(Result):
             )
         return list(filter(None, limits))
 
-    @property
-    def summary(self) -> dict[str, Any]:
+    def _numbers(self) -> dict[str, Any]:
         night, tower = self.partition.night, self.filtered.tower
         return {
-            "finding": self.finding,
             "site": tower.site._asdict() | {"urban": self.filtered.urban},
             "minutes": tower.seconds // 60,
             "annual": self.annual.reset_index().to_dict("records"),
@@ -197,7 +193,6 @@ class Budget(Result):
             "e0": night.e0 if night else None,
             "gap_test": self.gap_test.to_dict("records"),
             "steps_skipped": self.steps_skipped,
-            "assumptions": self.assumptions,
         }
 
     def tables(self) -> dict[str, pd.DataFrame]:

@@ -73,15 +73,13 @@ class Drivers(Result):
         """What the skill is measured on, in words."""
         return tr("held-out years") if self.hold_out == "years" else tr("held-out days")
 
-    @property
-    def title(self) -> str:
+    def _title(self) -> str:
         words = {"flux": self.flux, "months": month_names(self.sample.months)}
         if self.run.options["min_par"] < 0:
             return tr("Drivers of {flux}, {months}", **words)
         return tr("Drivers of daytime {flux}, {months}", **words)
 
-    @property
-    def finding(self) -> str:
+    def _finding(self) -> str:
         r2 = ranged(self.skill.iloc[0], "r2")
         if not self.has_skill:
             return tr(
@@ -137,10 +135,8 @@ class Drivers(Result):
             unit=FLUX_UNIT,
         )
 
-    @property
-    def summary(self) -> dict[str, Any]:
+    def _numbers(self) -> dict[str, Any]:
         summary = {
-            "finding": self.finding,
             "target": self.target,
             "months": self.sample.months,
             "rows": len(self.sample.y),
@@ -156,7 +152,7 @@ class Drivers(Result):
                 "ranking": self.published.splits.index.tolist(),
                 **self.published.light,
             }
-        return summary | {"assumptions": self.assumptions}
+        return summary
 
     def tables(self) -> dict[str, pd.DataFrame]:
         indexed = {

@@ -13,8 +13,7 @@ from earthfit.report.sections import methods_section
 def sections(result: Climatology) -> list[Section]:
     """Return the report's body. Without fog there is nothing to draw."""
     drawn = [] if result.events.empty else [_timing(result), _weather(result), _events(result)]
-    everything = [*drawn, _years(result), _categories(result), *result.data_sections()]
-    return [*(section for section in everything if section.parts), _methods(result)]
+    return [*drawn, _years(result), _categories(result), *result.data_sections(), _methods(result)]
 
 
 def _timing(result: Climatology) -> Section:

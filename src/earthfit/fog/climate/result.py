@@ -43,13 +43,11 @@ class Climatology(FogResult):
     approach_minima: pd.DataFrame
     report_counts: dict[str, int | None]
 
-    @property
-    def title(self) -> str:
+    def _title(self) -> str:
         station, hours = called(self.census.station.name), self.census.hours.index
         return tr("Fog at {station}, {span}", station=station, span=span(hours))
 
-    @property
-    def finding(self) -> str:
+    def _finding(self) -> str:
         census = self.census
         fog, observed = len(census.fog), len(census.hours)
         if self.events.empty:
@@ -66,11 +64,9 @@ class Climatology(FogResult):
         )
         return " ".join([opening, *census.departure, self._pattern()])
 
-    @property
-    def summary(self) -> dict[str, Any]:
+    def _numbers(self) -> dict[str, Any]:
         census = self.census
         return {
-            "finding": self.finding,
             "station": census.station.name,
             "start": iso_time(census.hours.index[0], zoned=census.station.zoned),
             "end": iso_time(census.hours.index[-1], zoned=census.station.zoned),
@@ -85,7 +81,6 @@ class Climatology(FogResult):
             "dense_events": int((self.events["dense_hours"] > 0).sum()),
             "median_duration": float(self.events["duration"].median()),
             "reports": self.report_counts,
-            "assumptions": self.assumptions,
         }
 
     def tables(self) -> dict[str, pd.DataFrame]:

@@ -49,13 +49,11 @@ class Diagnosis(FogResult):
         """The ensemble's whole interval shows skill."""
         return bool(self.score()["brier_skill_lower"] > LEAST_SKILL)
 
-    @property
-    def title(self) -> str:
+    def _title(self) -> str:
         station, hours = called(self.census.station.name), self.census.hours.index
         return tr("Dense fog at {station}, {span}", station=station, span=span(hours))
 
-    @property
-    def finding(self) -> str:
+    def _finding(self) -> str:
         own, dense = self.score(), self.sample.dense
         verdict = tr("no skill beyond that rate")
         if self.skilful:
@@ -74,8 +72,7 @@ class Diagnosis(FogResult):
         )
         return " ".join([text, self._best_rule(), *self.census.departure])
 
-    @property
-    def summary(self) -> dict[str, Any]:
+    def _numbers(self) -> dict[str, Any]:
         census, sample = self.census, self.sample
         paper = None
         if self.published:
@@ -85,7 +82,6 @@ class Diagnosis(FogResult):
                 for name in ("test_hours", "dense_test_hours", "shared_events")
             }
         return {
-            "finding": self.finding,
             "station": census.station.name,
             "dense": census.dense,
             "dense_effective": effective_bound(census.station, census.dense),
@@ -96,7 +92,6 @@ class Diagnosis(FogResult):
             "predictors": list(sample.table),
             "skill": self.score().dropna().to_dict() | {"significant": self.skilful},
             "paper": paper,
-            "assumptions": self.assumptions,
         }
 
     def tables(self) -> dict[str, pd.DataFrame]:

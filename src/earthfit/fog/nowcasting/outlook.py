@@ -48,16 +48,14 @@ class Prediction(FogResult):
         """The gravest warning whose alert level is reached."""
         return next(iter(self.warnings.query("alert == 1")["warning"][::-1]), None)
 
-    @property
-    def title(self) -> str:
+    def _title(self) -> str:
         return tr(
             "Fog forecast for {station}, from {time}",
             station=called(self.station.name),
             time=self.station.moment(self.issued),
         )
 
-    @property
-    def finding(self) -> str:
+    def _finding(self) -> str:
         table = self.forecasts
         distance = (table["threshold"] - FOG_VISIBILITY).abs()
         peak = table.loc[table.loc[distance == distance.min(), "probability"].idxmax()]
@@ -81,16 +79,13 @@ class Prediction(FogResult):
         ]
         return " ".join(filter(None, parts))
 
-    @property
-    def summary(self) -> dict[str, Any]:
+    def _numbers(self) -> dict[str, Any]:
         return {
-            "finding": self.finding,
             "station": self.station.name,
             "issued": iso_time(self.issued, zoned=self.station.zoned),
             "warning": self.warning,
             "warnings": self.warnings.drop(columns="issued").to_dict("records"),
             "missing": self.missing,
-            "assumptions": self.assumptions,
         }
 
     def tables(self) -> dict[str, pd.DataFrame]:

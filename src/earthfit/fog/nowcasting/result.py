@@ -92,13 +92,11 @@ class Nowcast(FogResult):
         credible = self.test_events >= MIN_EVENTS and (skilful.iloc[0] or skilful.mean() >= 0.5)
         return skilful.index[skilful].tolist() if credible else []
 
-    @property
-    def title(self) -> str:
+    def _title(self) -> str:
         station, tested = called(self.model.station), span(self.test_hours)
         return tr("Fog nowcast for {station}, tested on {span}", station=station, span=tested)
 
-    @property
-    def finding(self) -> str:
+    def _finding(self) -> str:
         metres, lead = self.main_threshold, self._nearest(self.leads, 3)
         test = {"metres": metres, "events": events_in_words(self.test_events)}
         if self.test_events < MIN_EVENTS:
@@ -123,8 +121,7 @@ class Nowcast(FogResult):
         )
         return f"{verdict} {scores} {self._onsets(lead, metres)}".strip()
 
-    @property
-    def summary(self) -> dict[str, Any]:
+    def _numbers(self) -> dict[str, Any]:
         skill = [
             self.by_lead(metres)
             .reset_index()[_SUMMED_UP]
@@ -132,7 +129,6 @@ class Nowcast(FogResult):
             for metres in self.thresholds
         ]
         return {
-            "finding": self.finding,
             "station": self.model.station,
             "neighbours": self.model.design.used_neighbours,
             "training_hours": len(self.training_hours),
@@ -143,7 +139,6 @@ class Nowcast(FogResult):
             "thresholds": self.thresholds,
             "skilful_leads": self.skilful_leads,
             "skill": pd.concat(skill).to_dict("records"),
-            "assumptions": self.assumptions,
         }
 
     def tables(self) -> dict[str, pd.DataFrame]:

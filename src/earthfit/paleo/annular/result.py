@@ -43,8 +43,7 @@ class AnnularIndex(Result):
         """The correlation between the standardised pressures of the two latitudes."""
         return self.pressure["standardised_first"].corr(self.pressure["standardised_second"])
 
-    @property
-    def title(self) -> str:
+    def _title(self) -> str:
         first, second = self.belts
         if self.sector:
             return tr(
@@ -55,8 +54,7 @@ class AnnularIndex(Result):
             )
         return tr("Annular-mode index, {first} minus {second}", first=first, second=second)
 
-    @property
-    def finding(self) -> str:
+    def _finding(self) -> str:
         start, end = ("{}-{:02}".format(*self.monthly.index[end]) for end in (0, -1))
         (first, second), months, r = self.belts, len(self.monthly), number(self.seesaw)
         seesaw = tr("as in a seesaw") if self.seesaw < -0.3 else tr("so they hardly form a seesaw")
@@ -75,10 +73,8 @@ class AnnularIndex(Result):
         regional = tr("It is a regional index, and need not follow the annular mode.")
         return f"{found} {regional}" if self.sector else found
 
-    @property
-    def summary(self) -> dict[str, Any]:
+    def _numbers(self) -> dict[str, Any]:
         return {
-            "finding": self.finding,
             "start": self.monthly.index[0][0],
             "end": self.monthly.index[-1][0],
             "months": len(self.monthly),
@@ -88,7 +84,6 @@ class AnnularIndex(Result):
             "base": self.run.options["base"],
             "correlation": self.seesaw,
             "sd": self.monthly.std(),
-            "assumptions": self.assumptions,
         }
 
     def tables(self) -> dict[str, pd.DataFrame]:

@@ -51,23 +51,19 @@ class Comparison(Result):
     trends: pd.DataFrame
     skipped: pd.DataFrame
 
-    @property
-    def title(self) -> str:
+    def _title(self) -> str:
         return tr(
             "Comparison of {names}, {span}",
             names=in_a_row(list(self.series)),
             span=self.members[0].common.span,
         )
 
-    @property
-    def finding(self) -> str:
+    def _finding(self) -> str:
         links = state_correlation(self.correlations, self.run.options["surrogates"], self.window)
         return f"{links} {state_trend(self.trends.iloc[0])}"
 
-    @property
-    def summary(self) -> dict[str, Any]:
+    def _numbers(self) -> dict[str, Any]:
         return {
-            "finding": self.finding,
             "series": list(self.series),
             "start": self.series.index[0],
             "end": self.series.index[-1],
@@ -77,7 +73,6 @@ class Comparison(Result):
             "correlations": self.correlations.to_dict("records"),
             "pairs": self.pairs.to_dict("records"),
             "trends": self.trends.reset_index().to_dict("records"),
-            "assumptions": self.assumptions,
         }
 
     def tables(self) -> dict[str, pd.DataFrame]:

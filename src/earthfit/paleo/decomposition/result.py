@@ -50,12 +50,10 @@ class Decomposition(Result):
         """Each time scale's share of the sum of their variances."""
         return self.scales.var() / self.scales.var().sum()
 
-    @property
-    def title(self) -> str:
+    def _title(self) -> str:
         return tr("Time scales of {name}, {span}", name=self.series.name, span=self.series.span)
 
-    @property
-    def finding(self) -> str:
+    def _finding(self) -> str:
         shares, method = self.scale_shares, self.run.options["method"].upper()
         largest = shares.idxmax()
         split = tr_count(
@@ -109,8 +107,7 @@ class Decomposition(Result):
         rest = tr("The other periods are what noise would give.")
         return f"{verdict} {rest}" if others.any() else verdict
 
-    @property
-    def summary(self) -> dict[str, Any]:
+    def _numbers(self) -> dict[str, Any]:
         noise = self.noise and {
             "persistence": self.noise.persistence,
             "fast_persistence": self.noise.fast_persistence,
@@ -118,7 +115,6 @@ class Decomposition(Result):
             "variance": self.noise.variance,
         }
         return {
-            "finding": self.finding,
             "series": self.series.name,
             "start": self.series.time[0],
             "end": self.series.time[-1],
@@ -130,7 +126,6 @@ class Decomposition(Result):
             "trend_share": self.periods.loc["trend", "share"],
             "scale_shares": self.scale_shares.to_dict(),
             "red_noise": noise,
-            "assumptions": self.assumptions,
         }
 
     def tables(self) -> dict[str, pd.DataFrame]:

@@ -25,7 +25,7 @@ _STRESSED = (MODEL_LABELS["ensemble"], MODEL_LABELS["published_ensemble"])
 
 def sections(result: Reconstruction) -> list[Section]:
     """Return the report's body, from the result down to the methods."""
-    everything = [
+    return [
         _reconstruction(result),
         _skill(result),
         _fragility(result),
@@ -35,7 +35,6 @@ def sections(result: Reconstruction) -> list[Section]:
         assumed_and_left_out(result.assumptions),
         describe_methods(result),
     ]
-    return [section for section in everything if section.parts]
 
 
 def _unit_digits(result: Reconstruction) -> int:

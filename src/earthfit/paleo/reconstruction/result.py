@@ -62,8 +62,7 @@ class Reconstruction(Result):
     chronologies: pd.DataFrame
     published: Published | None
 
-    @property
-    def title(self) -> str:
+    def _title(self) -> str:
         first, last = self.reconstruction.index[[0, -1]]
         return tr(
             "Reconstruction of {target_name}, {first} to {last}",
@@ -72,17 +71,14 @@ class Reconstruction(Result):
             last=last,
         )
 
-    @property
-    def finding(self) -> str:
+    def _finding(self) -> str:
         return state_finding(self.nests, self.scores, self.fragility, len(self.null))
 
-    @property
-    def summary(self) -> dict[str, Any]:
+    def _numbers(self) -> dict[str, Any]:
         observed = self.reconstruction["observed"].dropna()
         nests = self.nests.reset_index()[["start", "end", "records", *_SKILL, *_TEST, "half_width"]]
         scores = self.scores[["r", "rmse", "mae", "re", "ce"]]
         summary = {
-            "finding": self.finding,
             "start": int(self.reconstruction.index[0]),
             "end": int(self.reconstruction.index[-1]),
             "skill": self.nests[[*_SKILL, *_TEST]].to_dict("records")[0]
@@ -114,7 +110,7 @@ class Reconstruction(Result):
                 "weights": self.published.weights,
                 "skill": scores.xs("published_ensemble", level="model").to_dict("index"),
             }
-        return summary | {"assumptions": self.assumptions}
+        return summary
 
     def tables(self) -> dict[str, pd.DataFrame]:
         tables = {

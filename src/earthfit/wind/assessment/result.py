@@ -73,19 +73,15 @@ class Resource(Result):
             means[name] = ratio(np.nansum(values * areas, axis=1), np.isfinite(values) @ areas)
         return pd.DataFrame(means, pd.Index(SEASONS, name="season"))
 
-    @property
-    def title(self) -> str:
+    def _title(self) -> str:
         return tr("Wind resource for {turbine}", turbine=self.turbine.name)
 
-    @property
-    def finding(self) -> str:
+    def _finding(self) -> str:
         return _finding(self)
 
-    @property
-    def summary(self) -> dict[str, Any]:
+    def _numbers(self) -> dict[str, Any]:
         year = self.seasons.loc["ALL"]
         return {
-            "finding": self.finding,
             "turbine": self.turbine.name,
             "rated_power": self.turbine.rated,
             "hub_height": self.hub_height,
@@ -95,7 +91,6 @@ class Resource(Result):
             "cells": int(self.grid["power"].sel(season="ALL").count()),
             "annual_energy": year["energy"],
             **year.drop("energy").to_dict(),
-            "assumptions": self.assumptions,
         }
 
     def tables(self) -> dict[str, pd.DataFrame]:

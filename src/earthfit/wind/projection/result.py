@@ -106,18 +106,14 @@ class Projection(Result):
         variable = grid_name(row["variable"], self.ensemble.groups["variable"].unique().tolist())
         return self.grid[f"{variable}_{name}"].sel(scenario=row["scenario"], period=row["period"])
 
-    @property
-    def title(self) -> str:
+    def _title(self) -> str:
         return self.subject.title
 
-    @property
-    def finding(self) -> str:
+    def _finding(self) -> str:
         return finding.sentences(self)
 
-    @property
-    def summary(self) -> dict[str, Any]:
+    def _numbers(self) -> dict[str, Any]:
         return {
-            "finding": self.finding,
             **self.subject.facts,
             "cases": self.posterior["case"].nunique(),
             "cells": self.cells,
@@ -125,7 +121,6 @@ class Projection(Result):
             "check": self.check.set_index("method").to_dict("index"),
             "weighting_has_skill": finding.weighting_has_skill(self.check),
             "sampling": self.sampling.set_index("method").to_dict("index"),
-            "assumptions": self.assumptions,
         }
 
     def tables(self) -> dict[str, pd.DataFrame]:
