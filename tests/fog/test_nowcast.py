@@ -174,6 +174,15 @@ def test_unnamed_tables_in_local_time_are_read_alike_later(region):
 
 
 @pytest.mark.usefixtures("_hasty")
+def test_a_unit_for_a_neighbour_leaves_the_station_alone_when_it_is_absent(region, tmp_path):
+    here, upwind = (table[:3000] for table in region)
+    upwind = upwind.filter(["station", "time"]).assign(ws=np.resize([30, 40], 3000))
+    result = fog.nowcast(here, upwind, unit="wind_speed=km/h", lead=3, threshold=1000)
+    result.save(tmp_path / "now", report=False)
+    wind = fog.predict(tmp_path / "now", here).station.reports["wind_speed"]
+    np.testing.assert_array_equal(wind, fog.inspect(here).table["wind_speed"])
+
+
 def test_no_job_calls_times_utc_whose_zone_is_unknown(region):
     here = region[0][:4000].drop(columns="utc_offset")
     here["time"] = here["time"].dt.tz_localize(None)

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from earthfit import fog
 from earthfit.errors import InputError
 from earthfit.fog.options import ReadOptions
-from earthfit.fog.readers import read_neighbours, read_stations
+from earthfit.fog.readers import read_region, read_stations
 from earthfit.io.inputs import Inputs
 from earthfit.report.formats import csv_bytes
 
@@ -232,6 +232,8 @@ def test_the_unit_of_visibility_is_guessed_only_beyond_doubt():
         first([60, 50], 湿度=99)
     with pytest.raises(InputError, match="tenths of a kilometre"):
         first([2, 150, 300] * 100)
+    with pytest.raises(InputError, match=r"--unit visibility=m\.$"):
+        fog.inspect(column_of("vis", [50] * 99 + [20_000]))
 
 
 def test_a_code_that_is_kept_is_not_called_missing():
@@ -248,18 +250,40 @@ def test_winds_too_strong_for_metres_per_second_need_a_unit():
     assert speeds.iloc[0].tolist() == [5, 10]
 
 
-def test_a_unit_for_ones_own_table_spoils_no_other_format(write):
-    own = Inputs.of(write("a.csv", "time,vis,ws\n2020-01-02T06:00Z,0.4,7.2\n"))
+def test_a_windy_site_in_earthfits_own_headers_or_a_storm_needs_no_unit():
+    summit = column_of("wind_speed", [14.0] * 800, visibility=5000, air_temperature=2)
+    storm = column_of("ws", [14.0] * 800).assign(
+        time=pd.date_range("2020-01-01", periods=800, freq="10min")
+    )
+    for table in (summit, storm):
+        assert set(fog.inspect(table).table["wind_speed"]) == {14}
+
+
+@pytest.mark.parametrize(
+    ("written", "oktas"),
+    [
+        ([9, 9, 4, 0] * 5, [8, 8, 4]),
+        ([10, 5] + [0] * 30, [8, 4, 0]),
+        ([100, 50] + [0] * 30, [8, 4, 0]),
+        ([1.0001, 0.5, 0], [8, 4, 0]),
+    ],
+)
+def test_cloud_cover_is_read_under_a_hidden_sky_and_in_a_desert(written, oktas):
+    assert fog.inspect(column_of("cloud", written)).table["cloud_cover"][:3].tolist() == oktas
+
+
+def test_options_for_ones_own_table_spoil_no_other_format(write):
+    own = Inputs.of(write("a.csv", "time,Sicht,ws\n2020-01-02T06:00Z,0.4,7.2\n"))
     knmi = Inputs.of(write("b.txt", SAMPLES["KNMI hourly"]))
-    options = ReadOptions(unit=["visibility=km", "wind_speed=km/h"])
-    reading = read_stations(own, options)
-    for each in (reading, read_neighbours([knmi], options, reading)):
-        reports = each.choose(None).reports
-        assert reports[["visibility_min", "wind_speed"]].iloc[0].tolist() == [400, 2]
+    options = ReadOptions(unit=["visibility=km", "wind_speed=km/h"], column=["visibility=Sicht"])
+    together = read_stations(Inputs.joined([own, knmi]), options)
+    readings = [*read_region(own, [knmi], options), *read_region(knmi, [own], options), together]
+    stations = [station for reading in readings for station in reading.stations.values()]
+    weather = [s.reports[["visibility_min", "wind_speed"]].iloc[0].tolist() for s in stations]
+    assert weather == [[400, 2]] * 6
+    labelled = Inputs.of(write("c.csv", SAMPLES["table"]))
     with pytest.raises(InputError, match="also replace the units of the KNMI"):
-        read_neighbours([own], options, read_stations(knmi, options))
-    with pytest.raises(InputError, match="also replace the units of the KNMI"):
-        read_stations(Inputs.joined([own, knmi]), options)
+        read_region(knmi, [labelled], ReadOptions(unit=["visibility=km"]))
 
 
 def test_rp5_has_pressure_in_mercury_and_bounds_in_words(read):

@@ -4,6 +4,9 @@ import pytest
 
 from earthfit import fog
 from earthfit.errors import InputError
+from earthfit.fog.options import ReadOptions
+from earthfit.fog.readers import read_region
+from earthfit.io.inputs import Inputs
 
 VISIBILITY, AIR = "visibility (m)", "air_temperature (degC)"
 
@@ -58,6 +61,38 @@ def test_gaps_that_are_chance_or_habit_are_no_daylight_saving(region):
         steady[(times.hour != 2) | (times.day_of_week != 6)].drop(columns=AIR),
     ]:
         assert len(fog.inspect(kept).table) == len(kept)
+
+
+@pytest.mark.parametrize("zone", ["America/New_York", "Europe/London", "Australia/Sydney"])
+def test_a_repeated_hour_names_a_zone_that_repeats_it(zone, region):
+    wall = by_the_wall(region[0][["time", VISIBILITY, "utc_offset"]][:8000], zone)
+    with pytest.raises(InputError, match=f"twice.*--time-zone {zone}"):
+        fog.inspect(wall)
+    steady = fog.inspect(wall, clock="local").table
+    assert steady["time"].tolist() == wall["time"].unique().tolist()
+
+
+@pytest.mark.parametrize(("time", "copies"), [("2015-04-19 02:00", 2), ("2015-10-04 02:00", 0)])
+def test_a_stray_copy_or_a_gap_in_a_rare_zones_hour_is_no_daylight_saving(time, copies):
+    times = pd.date_range("2015-01-01", periods=8000, freq="h").delete(slice(50, None, 200))
+    table = pd.DataFrame({"time": times.repeat(np.where(times == time, copies, 1)), "vis_m": 900})
+    assert len(fog.inspect(table).table) == len(times) - (not copies)
+
+
+def test_a_station_at_sea_has_no_daily_cycle_to_judge_by():
+    times = pd.date_range("2019-01-01", periods=8760, freq="h")
+    for seed in range(10):
+        air = np.random.default_rng(seed).normal(0, 0.1, len(times)).cumsum().round(1)
+        assert len(fog.inspect(pd.DataFrame({"time": times, AIR: air})).table) == len(times)
+
+
+def test_a_zone_may_be_meant_for_a_neighbour_alone(region):
+    utc = region[0]["time"][:3000]
+    own = pd.DataFrame({"station": "EDDH", "valid": utc.dt.tz_localize(None), "vsby": 10})
+    wall = by_the_wall(region[1][:3000], "Europe/Berlin")
+    options = ReadOptions(time_zone="Europe/Berlin")
+    for reading in read_region(Inputs.of(own), [Inputs.of(wall)], options):
+        assert reading.choose(None).reports.index.tolist() == own["valid"].tolist()
 
 
 def test_an_archive_ordered_in_local_time_is_not_taken_for_utc(region):

@@ -1,6 +1,7 @@
 """Train, test and save a nowcast: the job from files to result."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -13,7 +14,7 @@ from earthfit.fog.nowcasting.targets import choose_targets
 from earthfit.fog.nowcasting.training import train
 from earthfit.fog.nowcasting.verification import Period, verify
 from earthfit.fog.options import NowcastOptions
-from earthfit.fog.readers import read_neighbours, read_stations
+from earthfit.fog.readers import read_region
 from earthfit.fog.result import left_out_table
 from earthfit.fog.station import HOUR, HOUR_RULE, Station
 from earthfit.fog.thresholds import bound_remarks
@@ -49,13 +50,12 @@ def nowcast(
     """
     settings = NowcastOptions.resolve(options)
     inputs, around = Inputs.of(files), Inputs.each(neighbour)
-    reading = read_stations(inputs, settings)
+    reading, others = read_region(inputs, around, settings)
     station = reading.choose(settings.station)
     station.require_visibility()
     start = _test_start(station, settings.test_from)
     training = station.until(start - HOUR)
     targets, remarks = choose_targets(training, settings)
-    others = read_neighbours(around, settings, reading)
     neighbours = usable(station, others.stations.values(), training)
     if around and not neighbours:
         raise InputError(f"--neighbour holds only {station.label} itself. Give another station.")
@@ -77,7 +77,7 @@ def nowcast(
         run=Run.record(JOB, settings, {"files": inputs} | recorded(around)),
         assumptions=[*assumptions, *remarks],
         left_out=left_out_table([station, *neighbours.values()], [reading.account, others.account]),
-        model=saved,
+        model=replace(saved, filling=reading.filling),
         forecasts=forecasts,
         warnings=warnings,
         scores=scores,

@@ -36,6 +36,8 @@ class Model:
         (target, 2): the intercept and slope for the networks' mean logit.
     alert_levels
         For each target, the probability from which to alert.
+    filling
+        The variables for which its --unit was only for the tables that state none.
     """
 
     station: str
@@ -47,6 +49,7 @@ class Model:
     networks: list[Network]
     calibration: Floats
     alert_levels: Floats
+    filling: tuple[str, ...] = ()
 
     def forecast(self, situation: Situation, rows: Mask, jobs: int | None) -> Floats:
         """Return the probabilities issued at these `rows` of the timeline: (hour, target)."""
@@ -89,6 +92,7 @@ class Model:
             "trained_until": self.trained_until,
             "zoned": self.zoned,
             "reading": self.reading,
+            "filling": list(self.filling),
             "design": asdict(self.design),
             "targets": [target._asdict() for target in self.targets],
         }
@@ -113,6 +117,7 @@ class Model:
                 [Network(*network) for network in layers],
                 arrays["calibration"],
                 arrays["alert_levels"],
+                tuple(map(str, about.get("filling", ()))),
             )
             width = len(model.design.centres) + len(model.design.sensors)
             model._probabilities(np.zeros((1, width), np.float32))

@@ -15,7 +15,7 @@ from earthfit.fog.nowcasting.outlook import Prediction
 from earthfit.fog.nowcasting.result import Nowcast
 from earthfit.fog.nowcasting.weather import HELD_HOURS
 from earthfit.fog.options import PredictOptions
-from earthfit.fog.readers import Reading, read_neighbours, read_stations
+from earthfit.fog.readers import Reading, read_region
 from earthfit.fog.result import left_out_table
 from earthfit.fog.station import HOUR, HOUR_RULE, UNNAMED, Station, called, station_key
 from earthfit.fog.variables import VARIABLES
@@ -60,8 +60,9 @@ def predict(
     model = model if isinstance(model, Model) else model.model
     asked = PredictOptions.resolve(options).model_dump(exclude_defaults=True)
     settings = PredictOptions.resolve(model.reading | asked)
-    reading = read_stations(inputs["files"], settings, strict="column" in asked)
-    others = read_neighbours(around, settings, reading)
+    inherited = model.reading.keys() - asked.keys()
+    filling = model.filling if "unit" in inherited else ()
+    reading, others = read_region(inputs["files"], around, settings, inherited, filling)
     station = _own_station(reading, model, settings.station)
     neighbours, remarks = _known_neighbours(model, station, reading.stations | others.stations)
     issued = _issue_time(station, settings.issued)
@@ -70,7 +71,7 @@ def predict(
     now = situation.here.index == issued
     chances = model.forecast(situation, now, settings.jobs)
     forecasts, warnings = model.tables(situation.here.index[now], chances)
-    remarks += _remarks(model, station, issued, model.reading.keys() - asked.keys())
+    remarks += _remarks(model, station, issued, inherited)
     assumptions = condensed([*reading.account.assumptions, *others.account.assumptions])
     return Prediction(
         run=Run.record(

@@ -1,7 +1,7 @@
 """Read station reports, recognising each file by its content."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import pyarrow as pa
@@ -28,12 +28,12 @@ _MOST_NAMED = 12
 class Reading:
     """The stations in a set of files, by name, and the account of reading them.
 
-    `overruled` names a format with units of its own, if --unit replaced one of them.
+    `filling` names the variables for which --unit was only for the tables that state none.
     """
 
     stations: dict[str, Station]
     account: Account
-    overruled: str = ""
+    filling: tuple[str, ...] = ()
 
     def choose(self, wanted: str | None) -> Station:
         """Return the `wanted` station or, if none is, the only one that reports visibility."""
@@ -67,42 +67,58 @@ class Reading:
         return listed(self.stations, _MOST_NAMED)
 
 
-def read_stations(inputs: Inputs, options: ReadOptions, *, strict: bool = True) -> Reading:
-    """Read `inputs`, and merge them by station and time.
+def read_stations(inputs: Inputs, options: ReadOptions) -> Reading:
+    """Read and merge all inputs."""
+    return read_region(inputs, [], options)[0]
 
-    Unless `strict`, a column that the options name may be absent from all of them.
+
+def read_region(
+    inputs: Inputs,
+    around: Sequence[Inputs],
+    options: ReadOptions,
+    inherited: Collection[str] = (),
+    filling: Collection[str] = (),
+) -> tuple[Reading, Reading]:
+    """Read a station's files and its neighbours'. An option may be meant for any one of them.
+
+    Options that are `inherited` from a model may be meant for a file that is not there this time.
     """
-    haul, mapping = Haul(), ColumnMap.of(options, MAPPABLE)
-    _read_inputs(inputs, options, mapping, haul)
-    if haul.kept_in_utc and not haul.zone_used:
+    mapping = ColumnMap.of(options, MAPPABLE)
+    own, others = _hauls(inputs, around, options, mapping, filling)
+    filling = {*filling, *own.filled, *others.filled}
+    if filling & own.replaced:  # A table that needs the unit shows which one it is meant for.
+        own, others = _hauls(inputs, around, options, mapping, filling)
+    if own.overruled and {*own.formats, *others.formats} - {own.overruled}:
         raise InputError(
-            f"{haul.kept_in_utc} is in a format whose times are usually UTC. If they are in "
-            f"{options.time_zone}, add --clock local; if not, leave out --time-zone."
-        )
-    _require_one_format(haul.overruled, haul.formats)
-    if strict:
-        mapping.require_found(haul.found, haul.headers)
-    return _merged(haul)
-
-
-def read_neighbours(each: Sequence[Inputs], options: ReadOptions, own: Reading) -> Reading:
-    """Read what was given as neighbours. Tables that name no station are one for each argument."""
-    haul, mapping = Haul(own_formats=own.account.formats), ColumnMap.of(options, MAPPABLE)
-    for inputs in each:
-        taken = sum(name.startswith(UNNAMED) for name in haul.rows)
-        haul.unnamed = f"{UNNAMED} {taken + 1}"
-        _read_inputs(inputs, options, mapping, haul)
-    _require_one_format(own.overruled, haul.formats)
-    return _merged(haul) if each else Reading({}, Account())
-
-
-def _require_one_format(overruled: str, formats: Collection[str]) -> None:
-    """Refuse a --unit that may have been meant for another file, and would spoil this format."""
-    if overruled and set(formats) - {overruled}:
-        raise InputError(
-            f"--unit would also replace the units of the {overruled} files. If it is meant for "
+            f"--unit would also replace the units of the {own.overruled} files. If it is meant for "
             "another table, write the unit in that table's header instead, as in visibility (km)."
         )
+    if own.kept_in_utc and not (own.zone_used or others.zone_used or "time_zone" in inherited):
+        raise InputError(
+            f"{own.kept_in_utc} is in a format whose times are usually UTC. If they are in "
+            f"{options.time_zone}, add --clock local; if not, leave out --time-zone."
+        )
+    if "column" not in inherited:
+        mapping.require_found(own.found | others.found, own.headers | others.headers)
+    reading = replace(_merged(own), filling=tuple(sorted(filling)))
+    return reading, _merged(others) if around else Reading({}, Account())
+
+
+def _hauls(
+    inputs: Inputs,
+    around: Sequence[Inputs],
+    options: ReadOptions,
+    mapping: ColumnMap,
+    filling: Collection[str],
+) -> tuple[Haul, Haul]:
+    own = Haul(filling=filling)
+    _read_inputs(inputs, options, mapping, own)
+    others = Haul(own_formats=own.formats, filling=filling)
+    for each in around:  # Tables that name no station are one neighbour for each argument.
+        taken = sum(name.startswith(UNNAMED) for name in others.rows)
+        others.unnamed = f"{UNNAMED} {taken + 1}"
+        _read_inputs(each, options, mapping, others)
+    return own, others
 
 
 def _read_inputs(inputs: Inputs, options: ReadOptions, mapping: ColumnMap, into: Haul) -> None:
@@ -118,12 +134,13 @@ def _merged(haul: Haul) -> Reading:
     for batch in haul.batches:
         if len(batch.times):
             batches.setdefault(batch.station, []).append(batch)
+    haul.batches.clear()
     if not batches:
         reason = next((f" {omitted.detail}" for omitted in haul.skipped if omitted.detail), "")
         raise InputError(f"The input holds no weather reports.{reason}")
     stations = {name: merge(batches[name], haul) for name in sorted(batches)}
     account = Account(haul.formats, haul.skipped, condensed(haul.assumptions))
-    return Reading(stations, account, haul.overruled)
+    return Reading(stations, account)
 
 
 def _read_source(source: Source, options: ReadOptions, mapping: ColumnMap, into: Haul) -> None:

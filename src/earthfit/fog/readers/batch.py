@@ -72,6 +72,10 @@ class Haul(Account):
         Whether --time-zone placed some table, and one that it might have been meant for instead.
     own_formats
         While neighbours are read, the formats of the station itself.
+    filling
+        The variables for which --unit is only for the tables that state none.
+    filled, replaced
+        The variables for which --unit was used where a table stated none, and where one did.
     overruled
         A format with units of its own, which --unit replaced.
     unnamed
@@ -86,6 +90,9 @@ class Haul(Account):
     zone_used: bool = False
     kept_in_utc: str = ""
     own_formats: Collection[str] | None = None
+    filling: Collection[str] = ()
+    filled: set[str] = field(default_factory=set)
+    replaced: set[str] = field(default_factory=set)
     overruled: str = ""
     unnamed: str = UNNAMED
     spellings: dict[str, str] = field(default_factory=dict)

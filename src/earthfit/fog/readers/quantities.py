@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -70,8 +70,8 @@ _WIND_FORCE = re.compile(r"[(\[\uff08](bft|beaufort|级)", re.IGNORECASE)
 _LONGEST_DENSE_FOG, _LONGEST_FOG = 72, 240
 """Reports in a row that may be below 100 m, and below 1000 m."""
 
-_LONGEST_STORM, _WINDIEST = 31 * 24, 7.5
-"""Over more reports than this, a median wind above so many m/s is likelier in another unit."""
+_LONGEST_STORM, _WINDIEST = 31, 7.5
+"""Over more days than this, a median wind above so many m/s is likelier in another unit."""
 
 
 def each_distinct(cells: pa.Array, change: Callable[[str], str]) -> pa.Array:
@@ -85,14 +85,18 @@ def each_distinct(cells: pa.Array, change: Callable[[str], str]) -> pa.Array:
 class Quantities:
     """Reads the variables of one table, and notes the units that had to be `guessed`.
 
-    Unless it `insists`, --unit is only for the columns whose unit nothing else tells.
+    --unit has `filled` in the units that nothing else tells, and `replaced` stated ones only for
+    the `insisted` variables. The table has reports on so many `days`.
     """
 
     table: Table
     known: Format
     mapping: ColumnMap
-    insists: bool
+    insisted: Collection[str]
+    days: int = 0
     guessed: list[str] = field(default_factory=list)
+    filled: set[str] = field(default_factory=set)
+    replaced: set[str] = field(default_factory=set)
 
     def columns(self) -> dict[str, int]:
         """Return the column of each variable that the table has."""
@@ -109,6 +113,9 @@ class Quantities:
     def _find(self, variable: str) -> int | None:
         usual = self.known.columns.get(variable, Column("")).names
         found = find_column(self.table, self.mapping, variable, usual)
+        if found is None and self.known.signature and variable in self.mapping.headers:
+            # --column is then meant for another file.
+            return find_column(self.table, ColumnMap({}, {}), variable, usual)
         if found is not None or variable in self.mapping.headers or self.known.signature:
             return found
         suffixed = (
@@ -160,7 +167,9 @@ class Quantities:
             or column.unit
             or self._unit_after_name(variable, header)
         )
-        asked = variable in self.mapping.units and (self.insists or not stated)
+        asked = variable in self.mapping.units and (variable in self.insisted or not stated)
+        if asked:
+            (self.replaced if stated else self.filled).add(variable)
         given = self.mapping.unit(self.table, position, variable, unit) if asked else stated
         if not given and variable == "wind_gust":
             given = self.mapping.units.get("wind_speed")
@@ -173,6 +182,8 @@ class Quantities:
         if variable == "cloud_cover" and (given != unit or self._is_fraction(column, values)):
             factor = 8  # Oktas in a whole sky.
         values = convert(values * factor, given, unit)
+        if variable == "cloud_cover":  # 9 oktas is a sky that fog hides.
+            values = np.where(values <= 9, np.minimum(values, 8), values)
         if not column.unit:
             self._check_unit(variable, position, given, values)
         return values
@@ -180,7 +191,7 @@ class Quantities:
     def _is_fraction(self, column: Column, cover: Floats) -> bool:
         """Tell shares of the sky, as models give them, from oktas, which are whole numbers."""
         fixed = column.unit or "visibility_min" in self.table.names
-        return not (fixed or np.any(cover > 1)) and bool(np.any(cover % 1 > 0))
+        return not (fixed or np.any(cover > 1.05)) and bool(np.any(cover % 1 > 0))
 
     def _guess(self, variable: str, position: int, values: Floats) -> str:
         about, typical = VARIABLES[_stored_as(variable)], np.nanquantile(values, 0.9)
@@ -190,8 +201,8 @@ class Quantities:
             unit = self._visibility_unit(position, values[np.isfinite(values)], typical)
         if variable == "wind_speed":
             self._require_metres_per_second(position, values[np.isfinite(values)])
-        if variable == "cloud_cover" and typical > 9:
-            unit = "%" if typical > 10 else "0.1"
+        if variable == "cloud_cover" and "visibility_min" not in self.table.names:
+            unit = _cloud_unit(values)
         if "visibility_min" not in self.table.names and variable not in _ONE_UNIT:
             shown = {"1": tr("fractions"), "0.1": tr("tenths"), about.unit: tr(about.symbol)}
             if variable == "cloud_cover" and self._is_fraction(Column(""), values):
@@ -212,7 +223,9 @@ class Quantities:
         else:
             units = ["km"] if self.known is CHINESE else ["km", "mile"]
             brief = len(values) <= _LONGEST_DENSE_FOG
-            units += ["m"] * bool(brief and not np.any(values % 1) and not self._is_ever_dry())
+            in_fog = brief and not np.any(values % 1) and not self._is_ever_dry()
+            on_a_summit = self.known is not CHINESE and values.max() >= 1000
+            units += ["m"] * bool(in_fog or on_a_summit)
         if len(units) > 1:
             raise InputError(
                 f"{self.table.name}, {self.table.label(position)}: values such as {typical:g} may "
@@ -223,8 +236,10 @@ class Quantities:
 
     def _require_metres_per_second(self, position: int, speeds: Floats) -> None:
         usual = np.median(speeds)
-        ours = "visibility_min" in self.table.names
-        if len(speeds) > _LONGEST_STORM and usual > _WINDIEST and not ours:
+        names = self.table.names
+        # A table with earthfit's own headers has its units too.
+        ours = "visibility_min" in names or all(names[c] == v for v, c in self.columns().items())
+        if self.days > _LONGEST_STORM and usual > _WINDIEST and not ours:
             raise InputError(
                 f"{self.table.name}, {self.table.label(position)}: half of the winds are above "
                 f"{usual:g}, which few stations have in m/s. Pass --unit wind_speed=km/h, or "
@@ -257,6 +272,13 @@ def find_column(table: Table, mapping: ColumnMap, variable: str, usual: str) -> 
         return first
     others = (mapping.find(table, variable, [name]) for name in names[1:])
     return next((c for c in others if c is not None and not table.is_empty(c)), first)
+
+
+def _cloud_unit(cover: Floats) -> str:
+    """Tell percent and tenths from oktas by the cloudy reports, however few they are."""
+    if np.sum((cover > 10) & (cover != 99)) > np.sum((cover > 0) & (cover <= 10)):
+        return "%"
+    return "0.1" if np.sum(cover == 10) > 0.1 * np.sum((cover >= 8) & (cover < 10)) else "1"
 
 
 def _stored_as(variable: str) -> str:

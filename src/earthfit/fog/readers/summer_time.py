@@ -11,14 +11,13 @@ from earthfit.errors import InputError
 from earthfit.fog.readers.batch import Batch, Doubted
 from earthfit.io.times import offsets_in
 
-# One zone for each common calendar and hour of change.
-_ZONES = (
-    "Europe/Berlin", "Europe/London", "Europe/Helsinki", "America/New_York", "America/Mexico_City",
-    "America/Sao_Paulo", "America/Santiago", "Australia/Sydney", "Pacific/Auckland",
-    "Asia/Jerusalem", "Asia/Tehran",
+# One zone for each calendar and hour of change, and the odds that it takes. Each zone is another
+# chance to be wrong, so those that few tables are in take more.
+_ZONES = dict.fromkeys(["Europe/Berlin", "Europe/London", "America/New_York"], 100) | dict.fromkeys(
+    ["Europe/Helsinki", "America/Mexico_City", "America/Sao_Paulo", "America/Santiago",
+     "Australia/Sydney", "Pacific/Auckland", "Asia/Jerusalem", "Asia/Tehran"], 2000,
 )  # fmt: skip
-_SUNDAY, _MONTHS_OF_CHANGE, _HOURS_OF_CHANGE = 6, (3, 4, 10, 11), (1, 2, 3)
-_LEAST_ODDS, _MOVED_ODDS = 100, 50
+_MOVED_ODDS = 50
 _FILLED_SHARE = 0.2
 """How often a clock with daylight saving has a report in the hour that it skips, at a guess."""
 
@@ -28,13 +27,16 @@ _SCHEDULE_HOURS = 72
 _SEASONAL_DRIFT = 0.15
 """Hours by which the season itself moves the daily cycle between the weeks that are compared."""
 
+_MOST_SCATTER = 0.05
+"""Squared radians. A daily cycle whose phase is less sure, as at sea, may be mere weather."""
+
 
 def refuse_summer_time(batches: Sequence[Batch]) -> None:
     """Refuse a station whose doubted clocks repeat or skip an hour, or whose days jump by one."""
     doubted = [(batch, batch.doubted) for batch in batches if batch.doubted]
     for batch, clock in doubted:
-        if (twice := _set_back(clock.times)) is not None:
-            raise _refusal(batch.source, clock, f"has {twice:%Y-%m-%d %H:%M} twice", _ZONES[0])
+        if found := _set_back(clock.times):
+            raise _refusal(batch.source, clock, *found)
     if not doubted:
         return
     seconds = np.concatenate([clock.times for _, clock in doubted]).astype("datetime64[s]")
@@ -56,16 +58,21 @@ def _refusal(source: str, clock: Doubted, sign: str, zone: str) -> InputError:
     )
 
 
-def _set_back(times: Times) -> pd.Timestamp | None:
-    """Return a time that stands twice, if most that do are at a usual change of clocks."""
-    written = pd.DatetimeIndex(times)
-    twice = written[written.duplicated()]
-    at_a_change = (
-        (twice.day_of_week == _SUNDAY)
-        & twice.month.isin(_MONTHS_OF_CHANGE)
-        & twice.hour.isin(_HOURS_OF_CHANGE)
-    )
-    return twice[at_a_change][0] if 2 * at_a_change.sum() > len(twice) else None
+def _set_back(times: Times) -> tuple[str, str] | None:
+    """Return a time that stands twice, and the zone, if most that do are where one is set back."""
+    twice = times[pd.Index(times).duplicated()]
+    hours = twice.astype("datetime64[h]").astype(np.int64)
+    if not len(hours):
+        return None
+    start, best, found = int(hours.min() // 24 * 24), 0, None
+    for zone in _ZONES:
+        changes, steps = _changes(zone, start, int(hours.max() - start) // 24 + 1)
+        repeated = start + changes[steps < 0]
+        # Stamps for the end of an hour repeat the next one.
+        exact, near = np.isin(hours, repeated), np.isin(hours, repeated[:, None] + [-1, 0, 1])
+        if 2 * near.sum() > len(hours) and (fit := near.sum() + exact.sum()) > best:
+            best, found = fit, (f"has {pd.Timestamp(twice[near][0]):%Y-%m-%d %H:%M} twice", zone)
+    return found
 
 
 def _likely_zone(hours: Floats, air: Floats, visibility: Floats) -> tuple[str, str] | None:
@@ -75,12 +82,13 @@ def _likely_zone(hours: Floats, air: Floats, visibility: Floats) -> tuple[str, s
     days = int(hours.max() // 24) + 1
     reported = np.bincount(hours[np.isfinite(air) | np.isfinite(visibility)].astype(int)) > 0
     cycles = _daily_cycles(hours[np.isfinite(air)], air[np.isfinite(air)], days)
-    best, found = np.log(_LEAST_ODDS), None
-    for zone in _ZONES:
+    best, found = 0.0, None
+    for zone, least_odds in _ZONES.items():
         changes, steps = _changes(zone, start, days)
         by_gaps, gaps = _gap_evidence(reported, changes[steps > 0])
         by_schedule = _schedule_evidence(reported, changes, steps)
         evidence = by_gaps + by_schedule + _cycle_evidence(cycles, changes // 24, steps)
+        evidence -= np.log(least_odds)
         if evidence > best:
             sign = "has a daily cycle of temperature that jumps an hour each spring and autumn"
             if by_schedule:
@@ -154,8 +162,10 @@ def _cycle_evidence(cycles: NDArray[np.complex128], days: Integers, steps: Float
         for day, step in zip(days.clip(min=0), steps, strict=True):
             before = cycle[max(day - _DAYS_COMPARED, 0) : day]
             after = cycle[day + 1 :][:_DAYS_COMPARED]
-            if min(np.count_nonzero(before), np.count_nonzero(after)) >= _LEAST_DAYS:
-                scatter = sum(np.sum((side / side.sum()).imag ** 2) for side in (before, after))
+            if min(np.count_nonzero(before), np.count_nonzero(after)) < _LEAST_DAYS:
+                continue
+            scatter = sum(np.sum((side / side.sum()).imag ** 2) for side in (before, after))
+            if scatter <= _MOST_SCATTER:
                 precision = 1 / (scatter * per_radian**2 + _SEASONAL_DRIFT**2)
                 weight += precision
                 weighted += precision * step * per_radian * np.angle(after.sum() / before.sum())

@@ -1,6 +1,7 @@
 """The one engine that reads every tabular format, from its description in `formats`."""
 
 import re
+from dataclasses import replace
 from math import nan
 
 import numpy as np
@@ -53,10 +54,9 @@ def read_table(cells: Cells, options: ReadOptions, mapping: ColumnMap, into: Hau
     if "visibility_min" in table.names:  # The table as read has our units, whatever its source had.
         mapping = ColumnMap(mapping.headers, {})
     insists = into.own_formats is None or bool(known.signature and known.name in into.own_formats)
-    quantities = Quantities(table, known, mapping, insists)
+    insisted = mapping.units.keys() - into.filling if insists else set()
+    quantities = Quantities(table, known, mapping, insisted)
     columns = quantities.columns()
-    if insists and known.signature and mapping.units.keys() & columns:
-        into.overruled = known.name
     reports = _coded_reports(table, known, mapping)
     if not columns and reports is None:
         raise UnrecognisedFileError(
@@ -65,7 +65,12 @@ def read_table(cells: Cells, options: ReadOptions, mapping: ColumnMap, into: Hau
         )
     table.require_whole_rows()
     stamps = _stamps(table, known, mapping)
-    measured = quantities.read_all(columns)
+    days = len(np.unique(stamps.times.astype("datetime64[D]")))
+    measured = replace(quantities, days=days).read_all(columns)
+    into.filled |= quantities.filled
+    into.replaced |= quantities.replaced
+    if known.signature and quantities.replaced:
+        into.overruled = known.name
     values = _sky_and_weather(table, known) | measured
     if "visibility" in values:
         values |= _visibility_bounds(table, known, columns["visibility"], values.pop("visibility"))

@@ -103,7 +103,7 @@ def to_utc(times: Times, clues: Clues, known: Format, options: ReadOptions, sour
     clock, unzoned = options.clock or known.clock, np.isnan(clues.of_stamps)
     local, remark = bool(unzoned.any() and clock != "utc"), ""
     if offset is None and local:
-        if clock == "local":
+        if known.clock == "local":
             raise InputError(
                 f"{source} is in local time, but does not tell its zone. Pass --utc-offset HOURS."
             )
