@@ -152,4 +152,4 @@ def test_long_steps_report_their_progress(quick, world):
     events = []
     with report_progress(lambda *event: events.append(event)):
         quick(world.proxies, world.target, surrogates=120)
-    assert [done for label, done, _ in events if "surrogates" in label] == [0, 1, 2, 3]
+    assert [done for label, done, _ in events if label == "Testing the skill"] == [0, 1, 2, 3, 4]
