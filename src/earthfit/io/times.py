@@ -157,6 +157,7 @@ def read_stamps(table: Table, column: int, *clock_columns: int) -> Stamps:
     """Read a column of dates with times. Bare dates take theirs from the hour, minute and second
     in `clock_columns`.
     """
+    _refuse_serial_days(table, [column])
     cells = table.cells(column)
     parts = pc.extract_regex(cells, _STAMP)
     date, digits, packed, clock, zone = (
