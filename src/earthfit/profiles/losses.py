@@ -96,7 +96,7 @@ class Losses:
             parts = [Listing(caption, header, rows, text_columns=2)]
         if self.unread:
             parts.append(Bullets([file.detail for file in self.unread[:_MOST_NAMED]]))
-        return Section(tr("Left out"), parts)
+        return Section(tr("What was left out"), parts)
 
 
 def counted_profiles(count: int) -> str:

@@ -54,11 +54,16 @@ def sections(result: Fit) -> list[Section]:
         *published,
         result.losses.section(),
         assumed_and_left_out(result.assumptions),
-        methods_section(_method(), _REFERENCES),
+        methods_section(_method(result.verdict.brief), _REFERENCES),
     ]
 
 
-def _method() -> list[str]:
+def _method(brief: bool) -> list[str]:
+    weather = tr(
+        "In so short a record, the bias that a model finds again in the held-out pairs must also "
+        "have twice the mean square that passing weather would leave. That is estimated from the "
+        "regions' changes from day to day, with a daily persistence of 0.8."
+    )
     return [
         tr(
             "The pairs are cut by time into three periods. Each candidate is fitted to the first. "
@@ -72,6 +77,7 @@ def _method() -> list[str]:
             least=LEAST_KEPT,
             size=ANOMALY,
         ),
+        weather * brief,
         tr(
             "The zonal mean is taken by level and band of 10 degrees. The boosted model predicts "
             "profile minus reference from latitude, longitude, level and season, first with "

@@ -43,7 +43,7 @@ def sections(result: Projection) -> list[Section]:
         published.append(_published_map(result, atlas))
     return [
         *found,
-        Section(tr("Beside the published method"), published),
+        Section(tr("The published method"), published),
         _check(result.check),
         Section(tr("Members"), [_members(result)]),
         assumed_and_left_out(result.assumptions, result.skipped),
