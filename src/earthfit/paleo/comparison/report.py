@@ -16,7 +16,15 @@ from earthfit.paleo.options import span_text
 from earthfit.report.figures import picture
 from earthfit.report.page import Bullets, Listing, Section
 from earthfit.report.sections import assumed_and_left_out, methods_section
-from earthfit.report.wording import figures_of, in_a_row, number, p_value, percent, ranged
+from earthfit.report.wording import (
+    figures_of,
+    in_a_row,
+    number,
+    p_value,
+    percent,
+    ranged,
+    with_interval,
+)
 
 _SHORTEST_PHASE = 10
 _MOST_PHASES = 200
@@ -149,10 +157,10 @@ def _trends(result: Comparison) -> Section:
 
 def _bracketed(row: pd.Series, value: str, bounds: str) -> str:
     show = percent if bounds == "share" else partial(figures_of, figures=2)
-    lower, upper = show(row[f"{bounds}_lower"]), show(row[f"{bounds}_upper"])
-    if upper == lower:
+    lower, upper = row[f"{bounds}_lower"], row[f"{bounds}_upper"]
+    if show(upper) == show(lower):
         return show(row[value])
-    return tr("{value} ({lower} to {upper})", value=show(row[value]), lower=lower, upper=upper)
+    return with_interval(row[value], lower, upper, show)
 
 
 def _anomalies(result: Comparison) -> Section:

@@ -10,12 +10,8 @@ import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import chdir, contextmanager
 from pathlib import Path
-from typing import TypeVar
 
-from earthfit.parallel import usable_cores
-
-Task = TypeVar("Task")
-Outcome = TypeVar("Outcome")
+from earthfit.parallel import Outcome, Task, usable_cores
 
 _SECONDS_TO_JUDGE = 0.3
 _SECONDS_TO_START = 1.0

@@ -77,7 +77,36 @@ class Resource(Result):
         return tr("Wind resource for {turbine}", turbine=self.turbine.name)
 
     def _finding(self) -> str:
-        return _finding(self)
+        year, power = self.seasons.loc["ALL"], self.grid["power"].sel(season="ALL")
+        found = [
+            tr(
+                "In {period}, {turbine} at {hub:g} m has a mean power of {power} kW, a capacity "
+                "factor of {factor:.1%}.",
+                period=self.period, turbine=self.turbine.name, hub=self.hub_height,
+                power=figures_of(round(year["power"], 4)), factor=year["capacity_factor"],
+            )
+        ]  # fmt: skip
+        if np.isfinite(year["energy"]):
+            found.append(
+                tr(
+                    "That is {energy} MWh a year, before losses.",
+                    energy=figures_of(round(year["energy"], 4)),
+                )
+            )
+        if power.count() > 1:
+            found.append(
+                tr(
+                    "These are means over {count:,} cells, which range from {least} to {most} kW.",
+                    count=int(power.count()), least=figures_of(round(float(power.min()), 4)),
+                    most=figures_of(float(power.max())),
+                )
+            )  # fmt: skip
+        elif np.isfinite(year["power_error"]):
+            error = figures_of(round(year["power_error"], 4), 2)
+            found.append(
+                tr("Differences between years give a standard error of {error} kW.", error=error)
+            )
+        return " ".join([*found, *self.cautions])
 
     def _numbers(self) -> dict[str, Any]:
         year = self.seasons.loc["ALL"]
@@ -106,36 +135,3 @@ class Resource(Result):
         from earthfit.wind.assessment.report import sections
 
         return sections(self)
-
-
-def _finding(result: Resource) -> str:
-    year, power = result.seasons.loc["ALL"], result.grid["power"].sel(season="ALL")
-    found = [
-        tr(
-            "In {period}, {turbine} at {hub:g} m has a mean power of {power} kW, a capacity "
-            "factor of {factor:.1%}.",
-            period=result.period, turbine=result.turbine.name, hub=result.hub_height,
-            power=figures_of(round(year["power"], 4)), factor=year["capacity_factor"],
-        )
-    ]  # fmt: skip
-    if np.isfinite(year["energy"]):
-        found.append(
-            tr(
-                "That is {energy} MWh a year, before losses.",
-                energy=figures_of(round(year["energy"], 4)),
-            )
-        )
-    if power.count() > 1:
-        found.append(
-            tr(
-                "These are means over {count:,} cells, which range from {least} to {most} kW.",
-                count=int(power.count()), least=figures_of(round(float(power.min()), 4)),
-                most=figures_of(float(power.max())),
-            )
-        )  # fmt: skip
-    elif np.isfinite(year["power_error"]):
-        error = figures_of(round(year["power_error"], 4), 2)
-        found.append(
-            tr("Differences between years give a standard error of {error} kW.", error=error)
-        )
-    return " ".join([*found, *result.cautions])

@@ -55,6 +55,11 @@ def _digits(row: pd.Series) -> int:
     return digits_for((row["q95"] - row["q05"]) / 2)
 
 
+def _headline_name(result: Projection) -> str:
+    lead = result.headline
+    return with_unit(case_name(lead, labelled=result.grid is not None), lead["unit"])
+
+
 def _cases(result: Projection) -> Listing:
     rows = result.posterior[result.posterior["method"] == HEADLINE]
     cells = [
@@ -100,7 +105,7 @@ def _methods(result: Projection) -> Listing:
     caption = tr(
         "{case}. Where tails are heavy, as in the first two rows, the sd is half the width of the "
         "central 68% interval.",
-        case=with_unit(case_name(lead, labelled=result.grid is not None), lead["unit"]),
+        case=_headline_name(result),
     )
     return Listing(caption, header, cells, bold=[name_of(HEADLINE)])
 
@@ -196,7 +201,7 @@ def _members(result: Projection) -> Listing:
     caption = tr(
         "{case}. Bias is the present-day value less the reference's, and convergence is the change "
         "less the pooled mean. The last columns give each method's weights, in percent.",
-        case=with_unit(case_name(lead, labelled=result.grid is not None), lead["unit"]),
+        case=_headline_name(result),
     )
     return Listing(caption, header, cells, text_columns=2)
 

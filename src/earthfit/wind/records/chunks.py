@@ -10,7 +10,7 @@ from functools import cached_property, partial, reduce
 from itertools import pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -19,7 +19,7 @@ from earthfit.arrays import Floats, Integers
 from earthfit.errors import InputError
 from earthfit.io.grids import few_open_files
 from earthfit.io.units import convert, is_convertible
-from earthfit.parallel import run_tasks, usable_cores
+from earthfit.parallel import Outcome, run_tasks, usable_cores
 from earthfit.wind.records.places import Places
 from earthfit.wind.records.series import DAY, Field, Series, durations_of, within
 
@@ -35,7 +35,6 @@ _LEAST_OF_A_DAY = 0.75
 Summary = dict[str, Floats]
 """Arrays whose first axis is the cell."""
 Work = Callable[[np.ndarray, Integers], Summary]
-Outcome = TypeVar("Outcome")
 
 
 @dataclass(frozen=True, eq=False)
